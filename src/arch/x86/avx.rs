@@ -1,0 +1,39 @@
+//! `avx`: the first AVX only, whose 256-bit logic is all in the floating-point forms.
+
+use super::kernel::{Isa, Shape, define_pass};
+use crate::cpu::Cpu;
+use crate::engine::SimdKernel;
+use crate::features::Features;
+use crate::fpu::{FpuGuard, RegisterSet};
+use crate::template::XorBlockTemplate;
+
+/// `avx`, if `cpu` and the guard can run it.
+pub fn avx<G: FpuGuard>(cpu: Cpu) -> Option<&'static XorBlockTemplate> {
+    cpu.template::<Avx, G>()
+}
+
+struct Avx;
+
+// SAFETY: the macros below use AVX on ymm0-5, and `vzeroupper`.
+unsafe impl SimdKernel for Avx {
+    const NAME: &'static str = "avx";
+    const NEEDS: Features = Features::AVX;
+    const REGISTERS: RegisterSet = RegisterSet::Ymm;
+}
+
+// SAFETY: a YMM register is 32 bytes.
+unsafe impl Isa for Avx {
+    const WIDTH: usize = 32;
+    const INPUTS: usize = 8;
+    const SHAPES: [Shape; 2] = [Shape { group: 4, stride: 256 }, Shape { group: 4, stride: 128 }];
+
+    define_pass!(
+        r"
+        .macro v_load r, at;  vmovups ymm\r, [\at];          .endm
+        .macro v_store r, at; vmovups [\at], ymm\r;          .endm
+        .macro v_xor r, at;   vxorps ymm\r, ymm\r, [\at];    .endm
+        .macro v_or r, s;     vorps ymm\r, ymm\r, ymm\s;     .endm
+        .macro v_finish;      vzeroupper;                    .endm
+        "
+    );
+}

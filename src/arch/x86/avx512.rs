@@ -1,0 +1,46 @@
+//! `avx512`: AVX-512F only. It keeps to zmm20-23, which SSE and AVX code cannot see, so it needs
+//! no `vzeroupper` and the guard saves just four registers.
+
+use super::kernel::{Isa, Shape, define_pass};
+use crate::cpu::Cpu;
+use crate::engine::SimdKernel;
+use crate::features::Features;
+use crate::fpu::{FpuGuard, RegisterSet};
+use crate::template::XorBlockTemplate;
+
+/// `avx512`, if `cpu` and the guard can run it.
+pub fn avx512<G: FpuGuard>(cpu: Cpu) -> Option<&'static XorBlockTemplate> {
+    cpu.template::<Avx512, G>()
+}
+
+struct Avx512;
+
+// SAFETY: the macros below use AVX-512F, and groups of two reach no further than zmm23.
+unsafe impl SimdKernel for Avx512 {
+    const NAME: &'static str = "avx512";
+    const NEEDS: Features = Features::AVX512F;
+    const REGISTERS: RegisterSet = RegisterSet::Zmm;
+}
+
+// SAFETY: a ZMM register is 64 bytes.
+unsafe impl Isa for Avx512 {
+    const WIDTH: usize = 64;
+    const INPUTS: usize = 12;
+    const SHAPES: [Shape; 2] = [Shape { group: 2, stride: 256 }, Shape { group: 2, stride: 128 }];
+    const TERNARY: bool = true;
+
+    // 0x96 is the truth table of a three-way XOR.
+    define_pass!(
+        r"
+        .macro v_load r, at;  vmovdqu64 zmm2\r, [\at];         .endm
+        .macro v_store r, at; vmovdqu64 [\at], zmm2\r;         .endm
+        .macro v_xor r, at;   vpxorq zmm2\r, zmm2\r, [\at];    .endm
+        .macro v_or r, s;     vporq zmm2\r, zmm2\r, zmm2\s;    .endm
+        .macro v_finish;                                       .endm
+        .macro v_xor_two r, at, other
+            v_load 0, \at
+            vpternlogq zmm2\r, zmm20, [\other], 0x96
+        .endm
+        "
+    );
+}

@@ -1,0 +1,60 @@
+//! Decodes CPUID and XCR0. Nothing here touches the hardware.
+
+use crate::features::{Facts, Features};
+
+/// What CPUID returns.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Leaf {
+    pub(super) eax: u32,
+    pub(super) ebx: u32,
+    pub(super) ecx: u32,
+    pub(super) edx: u32,
+}
+
+const LEAF1_EDX_MMX: u32 = 1 << 23;
+const LEAF1_EDX_SSE: u32 = 1 << 25;
+const LEAF1_ECX_OSXSAVE: u32 = 1 << 27;
+const LEAF1_ECX_AVX: u32 = 1 << 28;
+const LEAF7_EBX_AVX512F: u32 = 1 << 16;
+
+/// x87, XMM and the upper halves of YMM.
+pub(super) const XCR0_AVX: u32 = 0x07;
+/// Those, with the mask registers, the upper halves of zmm0-15, and zmm16-31.
+pub(super) const XCR0_AVX512: u32 = 0xE7;
+
+/// Intel's family 6 models from Skylake to Tiger Lake that lower their clock for ZMM code.
+const PREFER_YMM_MODELS: [u32; 8] = [0x55, 0x6A, 0x6C, 0x7D, 0x7E, 0x8C, 0x8D, 0x9D];
+
+/// `cpuid` is asked for subleaf 0 of leaves that exist. `xcr0` is called only if OSXSAVE is set,
+/// without which XGETBV faults.
+pub(super) fn decode(cpuid: impl Fn(u32) -> Leaf, xcr0: impl FnOnce() -> u32) -> Facts {
+    let vendor = cpuid(0);
+    // Past the highest leaf, a CPU answers with another leaf's bits.
+    let leaf = |number| if number <= vendor.eax { cpuid(number) } else { Leaf::default() };
+    let basic = leaf(1);
+
+    let mut present = Features::empty();
+    present.set(Features::MMX, basic.edx & LEAF1_EDX_MMX != 0);
+    present.set(Features::SSE, basic.edx & LEAF1_EDX_SSE != 0);
+    present.set(Features::AVX, basic.ecx & LEAF1_ECX_AVX != 0);
+    present.set(Features::AVX512F, leaf(7).ebx & LEAF7_EBX_AVX512F != 0);
+
+    let enabled = (basic.ecx & LEAF1_ECX_OSXSAVE != 0).then(xcr0).map(|xcr0| {
+        let mut enabled = Features::all();
+        enabled.set(Features::AVX, xcr0 & XCR0_AVX == XCR0_AVX);
+        enabled.set(Features::AVX512F, xcr0 & XCR0_AVX512 == XCR0_AVX512);
+        enabled
+    });
+    Facts { enabled, prefers_ymm: prefers_ymm(vendor, basic.eax), ..Facts::of(present) }
+}
+
+fn prefers_ymm(vendor: Leaf, signature: u32) -> bool {
+    let name = [vendor.ebx, vendor.edx, vendor.ecx].map(u32::to_le_bytes);
+    let family = (signature >> 8) & 0xF;
+    let model = ((signature >> 12) & 0xF0) | ((signature >> 4) & 0xF);
+    name.as_flattened() == b"GenuineIntel" && family == 6 && PREFER_YMM_MODELS.contains(&model)
+}
+
+#[cfg(test)]
+#[path = "features_tests.rs"]
+mod tests;

@@ -1,0 +1,45 @@
+//! `pII_mmx` and `p5_mmx`, for 32-bit CPUs from before SSE.
+
+use super::kernel::{Isa, Shape, define_pass};
+use crate::cpu::Cpu;
+use crate::engine::SimdKernel;
+use crate::features::Features;
+use crate::fpu::{FpuGuard, RegisterSet};
+use crate::template::XorBlockTemplate;
+
+/// `pII_mmx`, if `cpu` and the guard can run it: 128 bytes a step.
+pub fn pii_mmx<G: FpuGuard>(cpu: Cpu) -> Option<&'static XorBlockTemplate> {
+    cpu.template::<Mmx<128>, G>()
+}
+
+/// `p5_mmx`, if `cpu` and the guard can run it: 64 bytes a step.
+pub fn p5_mmx<G: FpuGuard>(cpu: Cpu) -> Option<&'static XorBlockTemplate> {
+    cpu.template::<Mmx<64>, G>()
+}
+
+struct Mmx<const STRIDE: usize>;
+
+// SAFETY: the macros below use MMX on mm0-5, and `emms`.
+unsafe impl<const STRIDE: usize> SimdKernel for Mmx<STRIDE> {
+    const NAME: &'static str = if STRIDE == 128 { "pII_mmx" } else { "p5_mmx" };
+    const NEEDS: Features = Features::MMX;
+    const REGISTERS: RegisterSet = RegisterSet::Mmx;
+}
+
+// SAFETY: an MMX register is 8 bytes.
+unsafe impl<const STRIDE: usize> Isa for Mmx<STRIDE> {
+    const WIDTH: usize = 8;
+    const INPUTS: usize = 4;
+    const SHAPES: [Shape; 2] = [const { Shape { group: 4, stride: STRIDE } }; 2];
+
+    // Without `emms` the x87 stack would be left full.
+    define_pass!(
+        r"
+        .macro v_load r, at;  movq mm\r, [\at];    .endm
+        .macro v_store r, at; movq [\at], mm\r;    .endm
+        .macro v_xor r, at;   pxor mm\r, [\at];    .endm
+        .macro v_or r, s;     por mm\r, mm\s;      .endm
+        .macro v_finish;      emms;                .endm
+        "
+    );
+}

@@ -1,0 +1,90 @@
+//! What can go wrong.
+
+use core::fmt;
+
+/// Why a call failed. A call that fails has changed nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum XorError {
+    /// A buffer's length differs from that of the job's first buffer.
+    LengthMismatch {
+        /// The first buffer that differs.
+        buffer: Buffer,
+        /// Its length.
+        len: usize,
+        /// The length of `dest`, `parity` or `bufs[0]`.
+        expected: usize,
+    },
+    /// The buffers given to [`xor_check`](crate::xor_check) do not XOR to zero.
+    ParityMismatch {
+        /// The first bad byte.
+        offset: usize,
+    },
+    /// The registry already holds [`Registry::CAPACITY`](crate::Registry::CAPACITY) registered
+    /// templates.
+    RegistryFull,
+    /// Calibration was given too little scratch memory.
+    ScratchTooSmall {
+        /// The bytes given.
+        len: usize,
+        /// The bytes needed.
+        needed: usize,
+    },
+    /// A template gave a wrong answer in its [self-test](crate::XorBlockTemplate::self_test).
+    SelfTestFailed {
+        /// The template's name.
+        template: &'static str,
+        /// The job that went wrong, such as `"xor_parity"`.
+        job: &'static str,
+    },
+}
+
+/// One of a job's arguments. It prints as the parameter's name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Buffer {
+    /// `srcs[i]` of [`xor_gen`](crate::xor_gen) or [`xor_parity`](crate::xor_parity).
+    Source(usize),
+    /// `data` of [`xor_update`](crate::xor_update).
+    Data,
+    /// `new` of [`xor_update`](crate::xor_update).
+    New,
+    /// `bufs[i]` of [`xor_check`](crate::xor_check).
+    Member(usize),
+}
+
+impl fmt::Display for Buffer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Source(index) => write!(f, "srcs[{index}]"),
+            Self::Data => f.write_str("data"),
+            Self::New => f.write_str("new"),
+            Self::Member(index) => write!(f, "bufs[{index}]"),
+        }
+    }
+}
+
+impl fmt::Display for XorError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::LengthMismatch { buffer, len, expected } => {
+                let first = match buffer {
+                    Buffer::Source(_) => "dest",
+                    Buffer::Data | Buffer::New => "parity",
+                    Buffer::Member(_) => "bufs[0]",
+                };
+                write!(f, "{buffer} is {len} bytes long, but {first} is {expected}")
+            }
+            Self::ParityMismatch { offset } => write!(f, "parity mismatch at byte {offset}"),
+            Self::RegistryFull => f.write_str("the template registry is full"),
+            Self::ScratchTooSmall { len, needed } => {
+                write!(f, "calibration needs {needed} bytes of scratch, but got {len}")
+            }
+            Self::SelfTestFailed { template, job } => {
+                write!(f, "template {template} failed its self-test in {job}")
+            }
+        }
+    }
+}
+
+impl core::error::Error for XorError {}

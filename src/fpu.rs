@@ -1,0 +1,122 @@
+//! The contract between SIMD templates and whoever owns the vector registers.
+
+use core::pin::{Pin, pin};
+
+/// The registers that a template changes, and so all that a guard has to save.
+///
+/// No template changes a mask register, MXCSR, FPCR, FPSR or `fcsr`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum RegisterSet {
+    /// x86: mm0-7, and so the whole x87 state. The template ends with `emms`.
+    Mmx,
+    /// x86: xmm0-5, written by legacy SSE instructions, which leave the upper halves alone.
+    Xmm,
+    /// x86: ymm0-5 at the machine's full width. The template ends with `vzeroupper`, which also
+    /// clears all but the low 128 bits of registers 6-15.
+    Ymm,
+    /// x86-64: zmm20-23.
+    Zmm,
+    /// AArch64: v0-7. With SVE, writing one also clears the rest of its Z register.
+    Neon,
+    /// RISC-V: v0-7, v16-23, `vl`, `vtype` and `vstart`.
+    Rvv,
+}
+
+/// Lends the vector registers to a template: Linux's `kernel_fpu_begin` and `kernel_fpu_end`.
+///
+/// For each section the crate makes a guard with [`Default`] in the caller's frame, pins it, and
+/// calls [`begin`](Self::begin), then [`end`](Self::end). The value is the place for a save area
+/// or a preemption token, and need not be `Send`. A job never nests sections, and opens none for
+/// scalar, empty or rejected work; but an interrupt may start a job of its own inside a section.
+///
+/// ```
+/// use core::pin::Pin;
+/// use raid_xor::{FpuGuard, RegisterSet};
+/// # fn irq_fpu_usable() -> bool { true }
+/// # unsafe fn kernel_fpu_begin() {}
+/// # unsafe fn kernel_fpu_end() {}
+///
+/// #[derive(Default)]
+/// struct MyFpu;
+///
+/// // SAFETY: `kernel_fpu_begin` saves all vector state and blocks preemption.
+/// unsafe impl FpuGuard for MyFpu {
+///     fn supports(_: RegisterSet) -> bool { true }
+///     unsafe fn begin(self: Pin<&mut Self>, _: RegisterSet) -> bool {
+///         irq_fpu_usable() && { unsafe { kernel_fpu_begin() }; true }
+///     }
+///     unsafe fn end(self: Pin<&mut Self>, _: RegisterSet) { unsafe { kernel_fpu_end() } }
+/// }
+///
+/// raid_xor::arch_xor_init::<MyFpu>();
+/// ```
+///
+/// # Safety
+///
+/// From a `begin` that returns `true` until its `end`:
+///
+/// - instructions on that register set must not trap on the CPU that runs the section;
+/// - nothing else, such as an interrupt or a task switch, may change those registers.
+///
+/// What the section leaves in them must not reach whoever owned them before.
+pub unsafe trait FpuGuard: Default {
+    /// The most bytes that one section touches, summed over the job's buffers. A longer job is
+    /// cut into several, so that interrupts are never off for long.
+    const MAX_SECTION_BYTES: usize = 256 * 1024;
+
+    /// Jobs that touch fewer bytes than this run in scalar code, which is done before a guard
+    /// would have paid for itself.
+    const MIN_SECTION_BYTES: usize = 1024;
+
+    /// Whether this guard can lend `registers`. Asked when a template is made, not for each job.
+    fn supports(registers: RegisterSet) -> bool;
+
+    /// Opens a section, or declines with `false`. After a refusal the job goes on in scalar code
+    /// from where it was, and `end` is not called.
+    ///
+    /// # Safety
+    ///
+    /// The CPU must have `registers`, and [`supports`](Self::supports) must have accepted them.
+    /// After `true`, the caller must call `end` on the same thread before it sleeps or drops the
+    /// guard, and until then change no vector state outside `registers`.
+    #[must_use]
+    unsafe fn begin(self: Pin<&mut Self>, registers: RegisterSet) -> bool;
+
+    /// Closes the section.
+    ///
+    /// # Safety
+    ///
+    /// Must be called once after each `begin` that returned `true`, with the same `registers`.
+    unsafe fn end(self: Pin<&mut Self>, registers: RegisterSet);
+}
+
+/// Runs `work` in one section, or returns `None` if the guard declines.
+///
+/// # Safety
+///
+/// The CPU must have `registers`, `G` must support them, and `work` must keep to them.
+#[inline(always)]
+pub(crate) unsafe fn section<G: FpuGuard, R>(
+    registers: RegisterSet,
+    work: impl FnOnce() -> R,
+) -> Option<R> {
+    /// Ends the section even if a user's template unwinds.
+    struct Open<'a, G: FpuGuard>(Pin<&'a mut G>, RegisterSet);
+
+    impl<G: FpuGuard> Drop for Open<'_, G> {
+        #[inline(always)]
+        fn drop(&mut self) {
+            // SAFETY: an `Open` is made only after a successful `begin`, and is dropped once.
+            unsafe { self.0.as_mut().end(self.1) }
+        }
+    }
+
+    let mut guard = pin!(G::default());
+    // SAFETY: the caller vouches for `registers` and `work`, and `Open` calls `end`.
+    if !unsafe { guard.as_mut().begin(registers) } {
+        return None;
+    }
+    let _open = Open(guard, registers);
+    Some(work())
+}

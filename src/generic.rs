@@ -1,0 +1,26 @@
+//! The four templates that run on any CPU.
+
+use crate::engine::Unguarded;
+use crate::scalar::Words;
+use crate::template::XorBlockTemplate;
+
+const fn words<const HELD: usize, const PREFETCH: bool>(name: &'static str) -> XorBlockTemplate {
+    // SAFETY: integer code runs on any machine.
+    unsafe { XorBlockTemplate::fused::<Unguarded<Words<HELD, PREFETCH>>>(name) }
+}
+
+/// `8regs`: eight words a step, each finished before the next.
+pub static XOR_BLOCK_8REGS: XorBlockTemplate = words::<1, false>("8regs");
+
+/// `8regs_prefetch`: `8regs`, prefetching one step ahead.
+pub static XOR_BLOCK_8REGS_P: XorBlockTemplate = words::<1, true>("8regs_prefetch");
+
+/// `32regs`: eight words a step, all held in registers. It serves before initialisation.
+pub static XOR_BLOCK_32REGS: XorBlockTemplate = words::<8, false>("32regs");
+
+/// `32regs_prefetch`: `32regs`, prefetching one step ahead.
+pub static XOR_BLOCK_32REGS_P: XorBlockTemplate = words::<8, true>("32regs_prefetch");
+
+/// In Linux's order of registration.
+pub(crate) static GENERIC: [&XorBlockTemplate; 4] =
+    [&XOR_BLOCK_8REGS, &XOR_BLOCK_8REGS_P, &XOR_BLOCK_32REGS, &XOR_BLOCK_32REGS_P];

@@ -1,0 +1,264 @@
+//! Turns a job of any size into passes that a kernel can run.
+
+use core::mem::MaybeUninit;
+
+use static_assertions::const_assert;
+
+use crate::kernel::{Kernel, WIDEST_PASS};
+use crate::span::{LINE, Span};
+
+/// A job of several passes finishes this much of each buffer at a time, while it is in cache.
+const PIECE: usize = 32 * 1024;
+
+/// The stack that a check may use for partial sums.
+pub(crate) const SCRATCH: usize = 1024;
+
+const_assert!(PIECE >= 2 * LINE && SCRATCH >= 2 * LINE);
+
+/// One of the jobs, over buffers of equal length that stay borrowed while it exists.
+pub(crate) trait Job: Copy {
+    /// How many buffers the job touches, at most.
+    fn buffers(self) -> usize;
+
+    /// Does `span` of the job with `K`. A check returns its first bad byte.
+    ///
+    /// # Safety
+    ///
+    /// `span` must lie within the buffers and hold `K::MIN_LEN` bytes, and `K` must be usable.
+    unsafe fn run<K: Kernel>(self, span: Span) -> Option<usize>;
+}
+
+/// `dest = first ^ rest`. It is `xor_gen` when `first` is `dest`, and otherwise `xor_parity`.
+#[derive(Clone, Copy)]
+pub(crate) struct Fold<'a> {
+    pub(crate) dest: *mut u8,
+    pub(crate) first: *const u8,
+    pub(crate) rest: &'a [&'a [u8]],
+}
+
+impl<'a> Fold<'a> {
+    /// `dest ^= srcs`.
+    #[inline(always)]
+    pub(crate) fn accumulate(dest: *mut u8, srcs: &'a [&'a [u8]]) -> Self {
+        Self { dest, first: dest, rest: srcs }
+    }
+}
+
+/// `xor_update`.
+#[derive(Clone, Copy)]
+pub(crate) struct Update {
+    pub(crate) parity: *mut u8,
+    pub(crate) data: *mut u8,
+    pub(crate) new: *const u8,
+}
+
+/// `xor_check` of `first` and `rest`.
+#[derive(Clone, Copy)]
+pub(crate) struct Check<'a> {
+    pub(crate) first: *const u8,
+    pub(crate) rest: &'a [&'a [u8]],
+}
+
+/// Calls `$pass::<$K, N>` where `N` is `$rest.len() + 1`, which must not exceed `$K::MAX_INPUTS`.
+///
+/// A `match` stays a direct call in kernels built with retpolines, where a table would not.
+macro_rules! by_input_count {
+    ($rest:ident, $pass:ident::<$K:ident>$args:tt) => {
+        by_input_count!($rest, $pass, $K, $args, 1 2 3 4 5 6 7 8 9 10 11 12)
+    };
+    ($rest:ident, $pass:ident, $K:ident, $args:tt, $($n:literal)*) => {{
+        const { assert!($K::MAX_INPUTS <= WIDEST_PASS && WIDEST_PASS == [$($n),*].len()) };
+        match $rest.len() + 1 {
+            $($n if const { $n <= $K::MAX_INPUTS } => $pass::<$K, $n> $args,)*
+            _ => core::hint::unreachable_unchecked(),
+        }
+    }};
+}
+
+/// # Safety
+///
+/// `rest` must point to `N - 1` slices.
+#[inline(always)]
+unsafe fn gather<const N: usize>(first: *const u8, rest: *const &[u8]) -> [*const u8; N] {
+    let mut inputs = [first; N];
+    for (index, input) in inputs.iter_mut().skip(1).enumerate() {
+        // SAFETY: `index < N - 1`.
+        *input = unsafe { (*rest.add(index)).as_ptr() };
+    }
+    inputs
+}
+
+// Each count has a function of its own, so that a narrow pass saves no registers that only a wide
+// one needs. Their arguments are few enough to travel in registers.
+
+/// # Safety
+///
+/// As for [`Kernel::fold`] and [`gather`].
+#[inline(never)]
+unsafe fn fold_pass<K: Kernel, const N: usize>(
+    dest: *mut u8,
+    first: *const u8,
+    rest: *const &[u8],
+    span: Span,
+) {
+    // SAFETY: this function's contract is theirs.
+    unsafe { K::fold::<N>(dest, gather(first, rest), span) }
+}
+
+/// # Safety
+///
+/// As for [`Kernel::cancels`] and [`gather`].
+#[inline(never)]
+unsafe fn check_pass<K: Kernel, const N: usize>(
+    first: *const u8,
+    rest: *const &[u8],
+    span: Span,
+) -> bool {
+    // SAFETY: this function's contract is theirs.
+    unsafe { K::cancels::<N>(gather(first, rest), span) }
+}
+
+/// Folds sources into `dest` until one pass can take the rest, and returns that pass's inputs.
+///
+/// # Safety
+///
+/// As for [`Job::run`] of the [`Fold`] with these fields.
+#[inline(always)]
+unsafe fn all_but_last_pass<'a, K: Kernel>(
+    dest: *mut u8,
+    mut first: *const u8,
+    mut rest: &'a [&'a [u8]],
+    span: Span,
+) -> (*const u8, &'a [&'a [u8]]) {
+    let widest = K::MAX_INPUTS - 1;
+    while rest.len() > widest {
+        // The last two passes share evenly: a narrow pass spends most of its time on `dest`.
+        let (now, later) = rest.split_at(widest.min(rest.len().div_ceil(2)));
+        // SAFETY: `now` is short enough, and `first` is `dest` or one of the job's sources.
+        unsafe { by_input_count!(now, fold_pass::<K>(dest, first, now.as_ptr(), span)) };
+        (first, rest) = (dest.cast_const(), later);
+    }
+    (first, rest)
+}
+
+impl Job for Fold<'_> {
+    #[inline(always)]
+    fn buffers(self) -> usize {
+        self.rest.len() + 1 + usize::from(self.first != self.dest)
+    }
+
+    #[inline(always)]
+    unsafe fn run<K: Kernel>(self, span: Span) -> Option<usize> {
+        let Self { dest, first, rest } = self;
+        if rest.len() < K::MAX_INPUTS && !span.wants_aligning(dest) {
+            // SAFETY: the count was just checked; the caller vouches for the rest.
+            unsafe { by_input_count!(rest, fold_pass::<K>(dest, first, rest.as_ptr(), span)) }
+        } else {
+            // SAFETY: the same contract.
+            unsafe { fold_in_pieces::<K>(dest, first, rest, span) }
+        }
+        None
+    }
+}
+
+/// # Safety
+///
+/// As for [`Job::run`] of the [`Fold`] with these fields.
+#[inline(never)]
+unsafe fn fold_in_pieces<K: Kernel>(dest: *mut u8, first: *const u8, rest: &[&[u8]], span: Span) {
+    for piece in span.pieces(PIECE, dest) {
+        // SAFETY: a piece lies within `span`, and is all of it or at least a line. What
+        // `all_but_last_pass` leaves fits one pass.
+        unsafe {
+            let (first, rest) = all_but_last_pass::<K>(dest, first, rest, piece);
+            by_input_count!(rest, fold_pass::<K>(dest, first, rest.as_ptr(), piece));
+        }
+    }
+}
+
+impl Job for Update {
+    #[inline(always)]
+    fn buffers(self) -> usize {
+        3
+    }
+
+    #[inline(always)]
+    unsafe fn run<K: Kernel>(self, span: Span) -> Option<usize> {
+        for piece in span.pieces(usize::MAX, self.data) {
+            // SAFETY: a piece lies within `span`, and is all of it or at least a line.
+            unsafe { K::update(self.parity, self.data, self.new, piece) }
+        }
+        None
+    }
+}
+
+impl Job for Check<'_> {
+    #[inline(always)]
+    fn buffers(self) -> usize {
+        self.rest.len() + 1
+    }
+
+    #[inline(always)]
+    unsafe fn run<K: Kernel>(self, span: Span) -> Option<usize> {
+        let Self { first, rest } = self;
+        let one_pass = rest.len() < K::MAX_INPUTS && span.len() <= PIECE;
+        // SAFETY: `one_pass` bounds the count; the caller vouches for the rest.
+        unsafe {
+            if one_pass
+                && !span.wants_aligning(first)
+                && by_input_count!(rest, check_pass::<K>(first, rest.as_ptr(), span))
+            {
+                return None;
+            }
+            check_in_pieces::<K>(first, rest, span)
+        }
+    }
+}
+
+/// # Safety
+///
+/// As for [`Job::run`] of the [`Check`] with these fields.
+#[inline(never)]
+unsafe fn check_in_pieces<K: Kernel>(
+    first: *const u8,
+    rest: &[&[u8]],
+    span: Span,
+) -> Option<usize> {
+    #[repr(align(64))]
+    struct Scratch(MaybeUninit<[u8; SCRATCH]>);
+
+    let mut scratch = Scratch(MaybeUninit::uninit());
+    let mut pieces = span.pieces(if rest.len() < K::MAX_INPUTS { PIECE } else { SCRATCH }, first);
+    while let Some(piece) = pieces.next() {
+        // Kernels index every buffer by the piece's offsets.
+        let sums = scratch.0.as_mut_ptr().cast::<u8>().wrapping_sub(piece.start);
+        // SAFETY: a piece lies within `span`, and is all of it or at least a line. `sums` is used
+        // only with too many buffers for one pass; then the piece fits the scratch, and the first
+        // pass fills it before any reads it.
+        let cancels = unsafe {
+            let (first, rest) = all_but_last_pass::<K>(sums, first, rest, piece);
+            by_input_count!(rest, check_pass::<K>(first, rest.as_ptr(), piece))
+        };
+        if cancels {
+            continue;
+        }
+        if piece.len() <= 2 * LINE {
+            // SAFETY: the piece lies within the buffers.
+            return unsafe { first_bad_byte(first, rest, piece) };
+        }
+        // Kernels do not say where, so look again in smaller pieces.
+        pieces = piece.pieces((piece.len() / 8).max(2 * LINE), first);
+    }
+    None
+}
+
+/// # Safety
+///
+/// `span` must lie within all the buffers.
+#[cold]
+unsafe fn first_bad_byte(first: *const u8, rest: &[&[u8]], span: Span) -> Option<usize> {
+    span.range().find(|&at| {
+        // SAFETY: `at` is within `span`.
+        unsafe { rest.iter().fold(*first.add(at), |sum, buf| sum ^ *buf.get_unchecked(at)) != 0 }
+    })
+}

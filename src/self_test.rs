@@ -1,0 +1,115 @@
+//! Checks a template against a bytewise reference, with no heap and little stack.
+
+use crate::error::XorError;
+use crate::template::XorBlockTemplate;
+
+/// Lengths and source counts: empty, shorter than any vector, ragged, whole steps, and more
+/// sources than one pass takes. The longer ones pass the default `MIN_SECTION_BYTES`.
+const SHAPES: [(usize, usize); 12] = [
+    (0, 2),
+    (1, 1),
+    (31, 3),
+    (64, 0),
+    (512, 1),
+    (512, 2),
+    (512, 3),
+    (512, 4),
+    (575, 1),
+    (520, 5),
+    (333, 8),
+    (200, MOST_SOURCES),
+];
+const LONGEST: usize = 575;
+const MOST_SOURCES: usize = 14;
+
+/// Sources are read-only, so they can all be overlapping windows of this.
+static NOISE: [u8; LONGEST + 16 * (MOST_SOURCES + 2)] = {
+    let mut bytes = [0; LONGEST + 16 * (MOST_SOURCES + 2)];
+    let mut at = 0;
+    while at < bytes.len() {
+        bytes[at] = noise(at);
+        at += 1;
+    }
+    bytes
+};
+
+/// A byte that looks random, so that no two sources cancel.
+pub(crate) const fn noise(index: usize) -> u8 {
+    let mixed = (index as u32).wrapping_add(1).wrapping_mul(0x9E37_79B1);
+    ((mixed ^ (mixed >> 15)).wrapping_mul(0x85EB_CA6B) >> 24) as u8
+}
+
+fn window(index: usize, len: usize) -> &'static [u8] {
+    NOISE.get(index * 15..).and_then(|tail| tail.get(..len)).unwrap_or_default()
+}
+
+fn fill(dest: &mut [u8], src: &[u8]) {
+    dest.iter_mut().zip(src).for_each(|(to, from)| *to = *from);
+}
+
+/// Whether `result` is the XOR of both groups of buffers.
+fn is_sum(result: &[u8], some: &[&[u8]], more: &[&[u8]]) -> bool {
+    result.iter().enumerate().all(|(at, &byte)| {
+        some.iter().chain(more).filter_map(|buf| buf.get(at)).fold(byte, |sum, b| sum ^ b) == 0
+    })
+}
+
+impl XorBlockTemplate {
+    /// Compares all four jobs with a bytewise reference, on a dozen small shapes.
+    ///
+    /// It needs about 2 KiB of stack beyond the jobs' own. Registration and calibration run it.
+    pub fn self_test(&self) -> Result<(), XorError> {
+        SHAPES
+            .into_iter()
+            .try_for_each(|(len, count)| {
+                self.test_stripe(len, count)?;
+                self.test_update(len)
+            })
+            .map_err(|job| XorError::SelfTestFailed { template: self.name(), job })
+    }
+
+    #[inline(never)]
+    fn test_update(&self, len: usize) -> Result<(), &'static str> {
+        let (old_parity, old_data, new) = (window(0, len), window(1, len), window(2, len));
+        let (mut parity, mut data) = ([0; LONGEST], [0; LONGEST]);
+        let parity = parity.get_mut(..len).unwrap_or_default();
+        let data = data.get_mut(..len).unwrap_or_default();
+        fill(parity, old_parity);
+        fill(data, old_data);
+        let right = self.xor_update(parity, data, new).is_ok()
+            && is_sum(parity, &[old_parity, old_data], &[new])
+            && is_sum(data, &[new], &[]);
+        right.then_some(()).ok_or("xor_update")
+    }
+
+    #[inline(never)]
+    fn test_stripe(&self, len: usize, count: usize) -> Result<(), &'static str> {
+        let all: [&[u8]; MOST_SOURCES] = core::array::from_fn(|index| window(index + 1, len));
+        let srcs = all.get(..count).unwrap_or_default();
+        let mut dest = [0; LONGEST];
+        let dest = dest.get_mut(..len).unwrap_or_default();
+
+        fill(dest, window(0, len));
+        if self.xor_gen(dest, srcs).is_err() || !is_sum(dest, srcs, &[window(0, len)]) {
+            return Err("xor_gen");
+        }
+        if self.xor_parity(dest, srcs).is_err() || !is_sum(dest, srcs, &[]) {
+            return Err("xor_parity");
+        }
+
+        let check = |parity: &[u8]| {
+            let mut stripe = [parity; MOST_SOURCES + 1];
+            stripe.iter_mut().zip(srcs).for_each(|(member, src)| *member = src);
+            self.xor_check(stripe.get(..=count).unwrap_or_default())
+        };
+        let mut right = check(dest).is_ok();
+        // Each new bad byte comes before the last one.
+        for (bit, offset) in [len.saturating_sub(1), len / 2, 0].into_iter().enumerate() {
+            if let Some(byte) = dest.get_mut(offset) {
+                *byte ^= 0x80 >> bit;
+                right &= check(dest) == Err(XorError::ParityMismatch { offset });
+            }
+        }
+        right.then_some(()).ok_or("xor_check")
+    }
+}

@@ -1,0 +1,99 @@
+//! Byte ranges, and how they are cut up.
+
+use core::ops::Range;
+
+/// A cache line, and the widest fixed-size vector. Pieces are cut at multiples of it.
+pub(crate) const LINE: usize = 64;
+
+/// From this length, one more short piece costs less than accesses that straddle lines.
+const ALIGN_FROM: usize = 2048;
+
+/// The same byte offsets in each of a job's buffers. `start <= end`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Span {
+    pub(crate) start: usize,
+    pub(crate) end: usize,
+}
+
+impl Span {
+    #[inline(always)]
+    pub(crate) const fn whole(len: usize) -> Self {
+        Self { start: 0, end: len }
+    }
+
+    #[inline(always)]
+    pub(crate) const fn len(self) -> usize {
+        self.end.wrapping_sub(self.start)
+    }
+
+    #[inline(always)]
+    pub(crate) const fn range(self) -> Range<usize> {
+        self.start..self.end
+    }
+
+    /// Removes the first `len` bytes, which must be there, and returns them.
+    #[inline(always)]
+    pub(crate) const fn take(&mut self, len: usize) -> Self {
+        let start = self.start;
+        self.start += len;
+        Self { start, end: self.start }
+    }
+
+    /// Whether it pays to split off a short piece, so that the rest of `buffer` starts on a line.
+    #[inline(always)]
+    pub(crate) fn wants_aligning(self, buffer: *const u8) -> bool {
+        self.skew(buffer) != 0 && self.len() >= ALIGN_FROM
+    }
+
+    #[inline(always)]
+    fn skew(self, buffer: *const u8) -> usize {
+        buffer.addr().wrapping_add(self.start) % LINE
+    }
+
+    /// Cuts the span into pieces of at most `max` bytes, which must be two lines or more. Long
+    /// pieces start on a line of `buffer`.
+    ///
+    /// No cut leaves less than a line, so every piece is long enough for any kernel.
+    #[inline(always)]
+    pub(crate) fn pieces(mut self, max: usize, buffer: *const u8) -> impl Iterator<Item = Self> {
+        core::iter::from_fn(move || {
+            let len = match self.len() {
+                0 => return None,
+                _ if self.wants_aligning(buffer) => 2 * LINE - self.skew(buffer),
+                left if left <= max => left,
+                left => max.min(left - LINE) / LINE * LINE,
+            };
+            Some(self.take(len))
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pieces_tile_the_span_within_their_bounds() {
+        for len in (0..700).chain(2000..2200).chain([5000]) {
+            for (start, max, skew) in
+                [(0, 128, 0), (3, 129, 0), (64, 200, 1), (0, 1024, 63), (7, 4096, 9)]
+            {
+                let span = Span { start, end: start + len };
+                let buffer = core::ptr::without_provenance::<u8>(4096 + skew);
+                let mut next = start;
+                for (index, piece) in span.pieces(max, buffer).enumerate() {
+                    assert_eq!(piece.start, next);
+                    assert!(
+                        (LINE.min(len).max(1)..=max).contains(&piece.len()),
+                        "{piece:?} of {span:?}"
+                    );
+                    if index > 0 && len >= 2048 {
+                        assert_eq!((skew + piece.start) % LINE, 0, "{piece:?} of {span:?}");
+                    }
+                    next = piece.end;
+                }
+                assert_eq!(next, span.end);
+            }
+        }
+    }
+}
