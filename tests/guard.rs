@@ -1,0 +1,252 @@
+//! What the crate promises to a guard, and does when one declines.
+
+mod common;
+
+use std::cell::RefCell;
+use std::marker::PhantomPinned;
+use std::pin::Pin;
+use std::rc::Rc;
+
+use common::{built_in, bytewise, noise, verify};
+use raid_xor::{
+    Cpu, Features, FpuGuard, KernelFpu, RegisterSet, Registry, SimdXor, XorBlockTemplate,
+};
+
+const SECTION: usize = 16 * 1024;
+
+/// This thread's sections.
+#[derive(Default)]
+struct Log {
+    asked: usize,
+    begun: usize,
+    ended: usize,
+    declines: Option<Box<dyn Fn(usize) -> bool>>,
+    /// The open section's guard and registers.
+    open: Option<(usize, RegisterSet)>,
+    /// The longest buffer that a user's loop was given.
+    longest: usize,
+}
+
+thread_local!(static LOG: RefCell<Log> = RefCell::default());
+
+fn logged(log: Log, work: impl FnOnce()) -> Log {
+    LOG.set(log);
+    work();
+    let log = LOG.take();
+    assert_eq!(log.begun, log.ended);
+    log
+}
+
+/// Neither `Send` nor `Unpin`, as a real guard may be.
+#[derive(Default)]
+struct Watching(Rc<()>, PhantomPinned);
+
+// SAFETY: user space needs no guard.
+unsafe impl FpuGuard for Watching {
+    const MAX_SECTION_BYTES: usize = SECTION;
+
+    fn supports(_: RegisterSet) -> bool {
+        true
+    }
+
+    unsafe fn begin(self: Pin<&mut Self>, registers: RegisterSet) -> bool {
+        LOG.with_borrow_mut(|log| {
+            assert_eq!(log.open, None, "sections nest");
+            log.asked += 1;
+            if log.declines.as_ref().is_some_and(|declines| declines(log.asked)) {
+                return false;
+            }
+            log.begun += 1;
+            log.open = Some(((&raw const self.0).addr(), registers));
+            true
+        })
+    }
+
+    unsafe fn end(self: Pin<&mut Self>, registers: RegisterSet) {
+        LOG.with_borrow_mut(|log| {
+            assert_eq!(log.open.take(), Some(((&raw const self.0).addr(), registers)));
+            log.ended += 1;
+        });
+    }
+}
+
+/// A user's loop that checks what the crate promises to it.
+struct UserLoop;
+
+// SAFETY: the loop is plain Rust.
+unsafe impl SimdXor for UserLoop {
+    const NAME: &'static str = "user";
+    const REGISTERS: RegisterSet = match std::env::consts::ARCH.as_bytes() {
+        b"aarch64" => RegisterSet::Neon,
+        b"riscv64" => RegisterSet::Rvv,
+        _ => RegisterSet::Xmm,
+    };
+
+    unsafe fn accumulate(dest: &mut [u8], srcs: &[&[u8]]) {
+        assert!(LOG.with_borrow(|log| log.open.is_some_and(|(_, set)| set == Self::REGISTERS)));
+        assert!(dest.len() >= 64 && (1..=4).contains(&srcs.len()));
+        assert!(srcs.iter().all(|src| src.len() == dest.len()));
+        assert!(dest.len() != 1313, "unlucky length");
+        LOG.with_borrow_mut(|log| log.longest = log.longest.max(dest.len()));
+        bytewise(dest, srcs);
+    }
+}
+
+fn is_generic(template: &XorBlockTemplate) -> bool {
+    template.name().contains("regs")
+}
+
+fn user_template() -> &'static XorBlockTemplate {
+    XorBlockTemplate::simd::<UserLoop, Watching>(Cpu::detect())
+        .expect("these tests need a SIMD unit")
+}
+
+fn guarded() -> impl Iterator<Item = &'static XorBlockTemplate> {
+    built_in::<Watching>()
+        .into_iter()
+        .filter(|template| !is_generic(template))
+        .chain([user_template()])
+}
+
+#[test]
+fn a_guard_that_always_declines_gets_the_same_bytes() {
+    for template in guarded() {
+        let log = logged(Log { declines: Some(Box::new(|_| true)), ..Log::default() }, || {
+            verify(template, 1024, 2).unwrap();
+            verify(template, 50_001, 14).unwrap();
+        });
+        assert!(log.asked > 0 && log.begun == 0);
+    }
+}
+
+#[test]
+fn a_job_goes_on_from_where_the_guard_declined() {
+    for template in guarded() {
+        for (len, sources) in [(20_011, 1), (5000, 14)] {
+            let sections = logged(Log::default(), || verify(template, len, sources).unwrap()).asked;
+            assert!(sections > 10);
+            for nth in 1..=sections {
+                let declining =
+                    Log { declines: Some(Box::new(move |asked| asked == nth)), ..Log::default() };
+                let log = logged(declining, || verify(template, len, sources).unwrap());
+                assert_eq!(log.begun, log.asked - 1);
+            }
+        }
+    }
+}
+
+#[test]
+fn sections_are_bounded_and_full() {
+    let (src, mut dest) = (noise(100_000, 1), vec![0; 100_000]);
+    for template in guarded() {
+        for sources in [1, 3, 15, 63] {
+            let job = || template.xor_gen(&mut dest, &vec![&src[..]; sources]).unwrap();
+            let (log, piece) = (logged(Log::default(), job), SECTION / (sources + 1));
+            assert_eq!(log.begun, src.len().div_ceil(piece), "{template:?}, {sources} sources");
+            if template.name() == UserLoop::NAME {
+                assert_eq!(log.longest, piece);
+            }
+        }
+    }
+}
+
+#[test]
+fn every_buffer_counts_towards_the_bound() {
+    for template in guarded().filter(|template| template.name() != UserLoop::NAME) {
+        for (len, sections) in [(SECTION / 3, 1), (SECTION / 3 + 1, 2)] {
+            let (mut dest, mut data, zeros) = (vec![0; len], vec![0; len], vec![0; len]);
+            let count = |job: &mut dyn FnMut() -> _| {
+                logged(Log::default(), || assert_eq!(job(), Ok(()))).begun
+            };
+            assert_eq!(count(&mut || template.xor_gen(&mut dest, &[&zeros, &zeros])), sections);
+            assert_eq!(count(&mut || template.xor_parity(&mut dest, &[&zeros, &zeros])), sections);
+            assert_eq!(count(&mut || template.xor_update(&mut dest, &mut data, &zeros)), sections);
+            assert_eq!(count(&mut || template.xor_check(&[&zeros, &zeros, &zeros])), sections);
+        }
+    }
+}
+
+#[test]
+fn too_many_sources_for_any_section_run_in_scalar_code() {
+    for template in guarded() {
+        let (src, mut dest) = (noise(1000, 1), vec![0; 1000]);
+        let log =
+            logged(Log::default(), || template.xor_gen(&mut dest, &vec![&src[..]; 301]).unwrap());
+        assert_eq!((log.asked, dest), (0, src));
+    }
+}
+
+#[test]
+fn no_section_opens_for_scalar_small_empty_or_rejected_work() {
+    let log = logged(Log::default(), || {
+        for template in built_in::<Watching>().into_iter().filter(|template| is_generic(template)) {
+            verify(template, 8192, 3).unwrap();
+        }
+        for template in guarded() {
+            verify(template, 0, 3).unwrap();
+            verify(template, 63, 40).unwrap();
+            verify(template, 200, 2).unwrap();
+            template.xor_gen(&mut [0; 4096], &[]).unwrap();
+            template.xor_parity(&mut [0; 4096], &[]).unwrap();
+            template.xor_gen(&mut [0; 4096], &[&[0; 4096], &[0; 4095]]).unwrap_err();
+        }
+    });
+    assert_eq!(log.asked, 0);
+}
+
+#[test]
+fn the_section_ends_when_a_users_loop_panics() {
+    let log = logged(Log::default(), || {
+        let job = || user_template().xor_gen(&mut [0; 1313], &[&[0; 1313]]);
+        std::panic::catch_unwind(job).unwrap_err();
+    });
+    assert_eq!(log.ended, 1);
+}
+
+#[test]
+fn a_users_loop_is_refused_without_its_features() {
+    struct Picky;
+    // SAFETY: the loop is plain Rust.
+    unsafe impl SimdXor for Picky {
+        const NAME: &'static str = "picky";
+        const REGISTERS: RegisterSet = UserLoop::REGISTERS;
+        fn is_usable() -> bool {
+            false
+        }
+        unsafe fn accumulate(dest: &mut [u8], srcs: &[&[u8]]) {
+            bytewise(dest, srcs);
+        }
+    }
+    let cpu = Cpu::detect();
+    assert!(XorBlockTemplate::simd::<Picky, Watching>(cpu).is_none());
+    assert!(XorBlockTemplate::simd::<UserLoop, Watching>(cpu.without(Features::all())).is_none());
+    assert!(XorBlockTemplate::simd::<UserLoop, KernelFpu>(cpu).is_none());
+}
+
+#[test]
+fn a_guard_gets_only_the_registers_that_it_supports() {
+    #[derive(Default)]
+    struct FxsaveOnly;
+    // SAFETY: user space needs no guard.
+    unsafe impl FpuGuard for FxsaveOnly {
+        fn supports(registers: RegisterSet) -> bool {
+            matches!(registers, RegisterSet::Mmx | RegisterSet::Xmm)
+        }
+        unsafe fn begin(self: Pin<&mut Self>, _: RegisterSet) -> bool {
+            true
+        }
+        unsafe fn end(self: Pin<&mut Self>, _: RegisterSet) {}
+    }
+    let mut expected: Vec<_> =
+        built_in::<Watching>().iter().map(|template| template.name()).collect();
+    expected.retain(|name| ["regs", "mmx", "sse"].iter().any(|part| name.contains(part)));
+    assert!(built_in::<FxsaveOnly>().iter().map(|template| template.name()).eq(expected));
+}
+
+#[test]
+fn the_kernel_guard_in_a_user_program_means_scalar_code_and_no_fault() {
+    let registry = Registry::new();
+    assert_eq!(registry.arch_init::<KernelFpu>(Cpu::detect()).features(), Features::empty());
+    assert!(registry.templates().all(is_generic));
+    verify(registry.active(), 4096, 3).unwrap();
+}

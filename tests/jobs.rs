@@ -1,0 +1,167 @@
+//! Every job of every template against the oracle, between guard pages. A template that this host
+//! cannot run is reported as ignored.
+
+mod common;
+
+use std::cell::RefCell;
+
+use common::{Place, Stripe, built_in, noise, verify};
+use libtest_mimic::{Arguments, Trial};
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+use raid_xor::shim::{HostFpu, SavingFpu};
+use raid_xor::{XorBlockTemplate, XorError};
+
+type Suite = fn(&XorBlockTemplate) -> Result<(), String>;
+
+const GENERIC: &[&str] = &["8regs", "8regs_prefetch", "32regs", "32regs_prefetch"];
+const SIMD: &[&str] = match std::env::consts::ARCH.as_bytes() {
+    b"x86_64" => &["sse", "prefetch64-sse", "avx", "avx512"],
+    b"x86" => &["pII_mmx", "p5_mmx", "sse", "prefetch64-sse", "avx"],
+    b"aarch64" => &["neon", "eor3"],
+    b"riscv64" => &["rvv"],
+    _ => &[],
+};
+
+const SUITES: [(&str, Suite); 7] = [
+    ("every_short_length_at_every_offset", every_short_length_at_every_offset),
+    ("every_source_count", every_source_count),
+    ("around_every_cut", around_every_cut),
+    ("several_megabytes", several_megabytes),
+    ("random_shapes", random_shapes),
+    ("check_finds_every_byte", check_finds_every_byte),
+    ("rebuilds_md_members", rebuilds_md_members),
+];
+
+static DERIVED: XorBlockTemplate = XorBlockTemplate::new("derived", common::bytewise);
+
+fn main() {
+    let mut trials = Vec::new();
+    let mut add = |guard: &str, names: &[&str], usable: Vec<&'static XorBlockTemplate>| {
+        for name in names {
+            let template = usable.iter().copied().find(|template| template.name() == *name);
+            trials.extend(SUITES.map(|(title, suite)| {
+                let run = move || Ok(suite(template.ok_or("this CPU cannot run it")?)?);
+                Trial::test(format!("{name}::{guard}::{title}"), run)
+                    .with_ignored_flag(template.is_none())
+            }));
+        }
+    };
+    add("no_guard", GENERIC, built_in::<HostFpu>());
+    add("no_guard", &["derived"], vec![&DERIVED]);
+    add("host_fpu", SIMD, built_in::<HostFpu>());
+    add("saving_fpu", SIMD, built_in::<SavingFpu>());
+    trials.push(Trial::test("no_template_is_left_out", || {
+        for template in built_in::<HostFpu>() {
+            assert!([GENERIC, SIMD].concat().contains(&template.name()), "{template:?}");
+        }
+        Ok(())
+    }));
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}
+
+fn every_short_length_at_every_offset(template: &XorBlockTemplate) -> Result<(), String> {
+    let mut stripe = Stripe::new(600, 3);
+    for len in 0..=600 {
+        for gap in 0..64 {
+            // Both ends meet a guard page at every length, as `gap` passes zero.
+            let place = |index| match (len + gap) % 2 {
+                0 => Place::Front(gap * (2 * index + 1) % 64),
+                _ => Place::Back(gap),
+            };
+            stripe.verify(template, len, 1 + gap % 3, place)?;
+        }
+        stripe.verify(template, len, 2, |_| Place::Front(0))?;
+        stripe.verify(template, len, 2, |_| Place::Back(0))?;
+    }
+    Ok(())
+}
+
+fn every_source_count(template: &XorBlockTemplate) -> Result<(), String> {
+    let mut stripe = Stripe::new(4160, 400);
+    for sources in (0..=64).chain([255, 256, 257, 400]) {
+        for len in [0, 1, 63, 64, 65, 191, 512, 520, 1025, 4096, 4160] {
+            stripe.verify(template, len, sources, |_| Place::Back(0))?;
+        }
+        stripe.verify(template, 2500, sources, |index| Place::Front(index % 64))?;
+    }
+    Ok(())
+}
+
+/// Pieces, sections and the scratch buffer are all cut near powers of two.
+fn around_every_cut(template: &XorBlockTemplate) -> Result<(), String> {
+    let mut stripe = Stripe::new((1 << 17) + 200, 15);
+    for shift in 10..=17 {
+        for (turn, extra) in [-65, -1, 0, 1, 63, 64, 65, 129].into_iter().enumerate() {
+            let len = (1_usize << shift).wrapping_add_signed(extra);
+            stripe.verify(template, len, [1, 15, 3][turn % 3], |_| Place::Back(0))?;
+            stripe.verify(template, len, [15, 3, 1][turn % 3], |_| Place::Front(0))?;
+        }
+    }
+    Ok(())
+}
+
+fn several_megabytes(template: &XorBlockTemplate) -> Result<(), String> {
+    verify(template, (9 << 20) + 77, 2)?;
+    verify(template, 4 << 20, 1)?;
+    verify(template, (1 << 20) + 8, 17)
+}
+
+fn random_shapes(template: &XorBlockTemplate) -> Result<(), String> {
+    let stripe = RefCell::new(Stripe::new(20_000, 64));
+    let place =
+        prop_oneof![(0..128_usize).prop_map(Place::Front), (0..128_usize).prop_map(Place::Back)];
+    let len = prop_oneof![
+        0..1200_usize,
+        0..20_000_usize,
+        (1..=32_usize).prop_map(|sectors| sectors * 512)
+    ];
+    let shapes = (len, prop::collection::vec(place, 2..=66));
+    let config = Config {
+        cases: 200,
+        rng_seed: RngSeed::Fixed(5),
+        failure_persistence: None,
+        ..Config::default()
+    };
+    TestRunner::new(config)
+        .run(&shapes, |(len, places)| {
+            let outcome =
+                stripe.borrow_mut().verify(template, len, places.len() - 2, |index| places[index]);
+            outcome.map_err(TestCaseError::fail)
+        })
+        .map_err(|failure| failure.to_string())
+}
+
+fn check_finds_every_byte(template: &XorBlockTemplate) -> Result<(), String> {
+    for (len, count) in [(777, 1), (1100, 2), (2300, 5), (2300, 14)] {
+        let mut members: Vec<_> = (1..count).map(|seed| noise(len, seed as u32)).collect();
+        members.push(
+            (0..len).map(|at| members.iter().fold(0, |sum, member| sum ^ member[at])).collect(),
+        );
+        for offset in 0..len {
+            members[offset % count][offset] ^= 1 << (offset % 8);
+            let bufs: Vec<&[u8]> = members.iter().map(Vec::as_slice).collect();
+            assert_eq!(template.xor_check(&bufs), Err(XorError::ParityMismatch { offset }));
+            members[offset % count][offset] ^= 1 << (offset % 8);
+        }
+    }
+    Ok(())
+}
+
+fn rebuilds_md_members(template: &XorBlockTemplate) -> Result<(), String> {
+    for (set, count) in [("raid5-4x64k", 4), ("raid4-3x32k", 3)] {
+        let path =
+            |index| format!("{}/tests/data/{set}/member{index}.bin", env!("CARGO_MANIFEST_DIR"));
+        let members: Vec<_> = (0..count).map(|index| std::fs::read(path(index)).unwrap()).collect();
+        let all: Vec<&[u8]> = members.iter().map(Vec::as_slice).collect();
+        assert_eq!(template.xor_check(&all), Ok(()));
+        for lost in 0..count {
+            let mut others = all.clone();
+            let original = others.remove(lost);
+            let mut rebuilt = vec![0xAA; original.len()];
+            template.xor_parity(&mut rebuilt, &others).unwrap();
+            assert!(rebuilt == original, "member {lost} of {set}");
+        }
+    }
+    Ok(())
+}

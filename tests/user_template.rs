@@ -1,0 +1,98 @@
+//! Templates written by a user, right and wrong.
+
+mod common;
+
+use std::cell::Cell;
+
+use common::{built_in, bytewise, verify};
+use raid_xor::shim::{HostFpu, SavingFpu};
+use raid_xor::{Registry, XorBlockTemplate, XorError};
+
+const fn plain(name: &'static str) -> XorBlockTemplate {
+    XorBlockTemplate::new(name, bytewise)
+}
+
+fn first_bad_byte(bufs: &[&[u8]]) -> Option<usize> {
+    (0..bufs.first()?.len()).find(|&at| bufs.iter().fold(0, |sum, buf| sum ^ buf[at]) != 0)
+}
+
+/// Each with the job that it gets wrong.
+static WRONG: [(XorBlockTemplate, &str); 10] = [
+    (XorBlockTemplate::new("does-nothing", |_, _| {}), "xor_gen"),
+    (
+        XorBlockTemplate::new("one-bit-wrong", |dest, srcs| {
+            bytewise(dest, srcs);
+            dest.iter_mut().skip(300).take(1).for_each(|byte| *byte ^= 0x10);
+        }),
+        "xor_gen",
+    ),
+    (
+        XorBlockTemplate::new("no-tail", |dest, srcs| {
+            let whole = dest.len() / 8 * 8;
+            bytewise(&mut dest[..whole], srcs);
+        }),
+        "xor_gen",
+    ),
+    (
+        XorBlockTemplate::new("four-sources", |dest, srcs| {
+            bytewise(dest, &srcs[..srcs.len().min(4)])
+        }),
+        "xor_gen",
+    ),
+    (plain("accumulates").with_parity(bytewise), "xor_parity"),
+    (
+        plain("keeps-data").with_update(|parity, data, new| bytewise(parity, &[data, new])),
+        "xor_update",
+    ),
+    (plain("keeps-parity").with_update(|_, data, new| data.copy_from_slice(new)), "xor_update"),
+    (plain("never-complains").with_check(|_| None), "xor_check"),
+    (plain("always-complains").with_check(|bufs| first_bad_byte(bufs).or(Some(0))), "xor_check"),
+    (
+        plain("rounds-down").with_check(|bufs| first_bad_byte(bufs).map(|at| at / 8 * 8)),
+        "xor_check",
+    ),
+];
+
+#[test]
+fn wrong_templates_fail_the_oracle_and_the_self_test_and_are_not_registered() {
+    let registry = Registry::new();
+    for (template, job) in &WRONG {
+        assert!(verify(template, 1003, 5).unwrap_err().contains(job), "{template:?}");
+        let failure = XorError::SelfTestFailed { template: template.name(), job };
+        assert_eq!(template.self_test(), Err(failure));
+        assert_eq!(registry.register(template), Err(failure));
+        assert_eq!(
+            failure.to_string(),
+            format!("template {} failed its self-test in {job}", template.name())
+        );
+    }
+    assert_eq!((registry.active().name(), registry.templates().count()), ("32regs", 4));
+}
+
+#[test]
+fn every_built_in_template_passes_the_self_test() {
+    for template in [built_in::<HostFpu>(), built_in::<SavingFpu>()].concat() {
+        assert_eq!(template.self_test(), Ok(()));
+    }
+}
+
+#[test]
+fn supplied_jobs_replace_the_derived_ones() {
+    thread_local!(static ACCUMULATED: Cell<u32> = const { Cell::new(0) });
+    static FULL: XorBlockTemplate = XorBlockTemplate::new("full", |dest, srcs| {
+        ACCUMULATED.set(ACCUMULATED.get() + 1);
+        bytewise(dest, srcs);
+    })
+    .with_parity(|dest, srcs| {
+        dest.fill(0);
+        bytewise(dest, srcs);
+    })
+    .with_update(|parity, data, new| {
+        bytewise(parity, &[data, new]);
+        data.copy_from_slice(new);
+    })
+    .with_check(first_bad_byte);
+
+    verify(&FULL, 1000, 3).unwrap();
+    assert_eq!(ACCUMULATED.get(), 1);
+}
