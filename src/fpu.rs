@@ -17,9 +17,9 @@ pub enum RegisterSet {
     Ymm,
     /// x86-64: zmm20-23.
     Zmm,
-    /// AArch64: v0-7. With SVE, writing one also clears the rest of its Z register.
+    /// AArch64: v16-31. With SVE, writing one also clears the rest of its Z register.
     Neon,
-    /// RISC-V: v0-7, v16-23, `vl`, `vtype` and `vstart`.
+    /// RISC-V: v16-31, `vl`, `vtype` and `vstart`.
     Rvv,
 }
 

@@ -1,10 +1,11 @@
 //! Turns a job of any size into passes that a kernel can run.
 
 use core::mem::MaybeUninit;
+use core::ptr;
 
 use static_assertions::const_assert;
 
-use crate::kernel::{Kernel, WIDEST_PASS};
+use crate::kernel::{CHECK, FOLD, Kernel, Op, UPDATE, WIDEST_PASS};
 use crate::span::{LINE, Span};
 
 /// A job of several passes finishes this much of each buffer at a time, while it is in cache.
@@ -59,63 +60,55 @@ pub(crate) struct Check<'a> {
     pub(crate) rest: &'a [&'a [u8]],
 }
 
-/// Calls `$pass::<$K, N>` where `N` is `$rest.len() + 1`, which must not exceed `$K::MAX_INPUTS`.
+/// One pass over `first` and `rest`, by the loop for their count.
 ///
-/// A `match` stays a direct call in kernels built with retpolines, where a table would not.
-macro_rules! by_input_count {
-    ($rest:ident, $pass:ident::<$K:ident>$args:tt) => {
-        by_input_count!($rest, $pass, $K, $args, 1 2 3 4 5 6 7 8 9 10 11 12)
-    };
-    ($rest:ident, $pass:ident, $K:ident, $args:tt, $($n:literal)*) => {{
-        const { assert!($K::MAX_INPUTS <= WIDEST_PASS && WIDEST_PASS == [$($n),*].len()) };
-        match $rest.len() + 1 {
-            $($n if const { $n <= $K::MAX_INPUTS } => $pass::<$K, $n> $args,)*
-            _ => core::hint::unreachable_unchecked(),
-        }
-    }};
-}
-
 /// # Safety
 ///
-/// `rest` must point to `N - 1` slices.
+/// As for [`Kernel::pass`] with `N = rest.len() + 1`.
 #[inline(always)]
-unsafe fn gather<const N: usize>(first: *const u8, rest: *const &[u8]) -> [*const u8; N] {
+unsafe fn pass<K: Kernel, const OP: Op>(
+    dest: *mut u8,
+    first: *const u8,
+    rest: &[&[u8]],
+    span: Span,
+) -> bool {
+    // A `match` stays a direct call in a kernel built with retpolines, where a table would not.
+    macro_rules! by_count {
+        ($($n:literal)*) => {{
+            const { assert!(K::MAX_INPUTS <= WIDEST_PASS && WIDEST_PASS == [$($n),*].len()) };
+            match rest.len() + 1 {
+                $($n if const { $n <= K::MAX_INPUTS } => {
+                    // SAFETY: the caller's contract, and `rest` holds `N - 1` slices.
+                    unsafe { pass_of::<K, OP, $n>(dest, first, rest.as_ptr(), span) }
+                })*
+                // SAFETY: the caller keeps the count within `MAX_INPUTS`.
+                _ => unsafe { core::hint::unreachable_unchecked() },
+            }
+        }};
+    }
+    by_count!(1 2 3 4 5 6 7 8 9 10 11 12)
+}
+
+/// Each count has a function of its own, so that a narrow pass saves no registers that only a wide
+/// one needs. Its arguments are few enough to travel in registers.
+///
+/// # Safety
+///
+/// As for [`Kernel::pass`], and `rest` must point to `N - 1` slices.
+#[inline(never)]
+unsafe fn pass_of<K: Kernel, const OP: Op, const N: usize>(
+    dest: *mut u8,
+    first: *const u8,
+    rest: *const &[u8],
+    span: Span,
+) -> bool {
     let mut inputs = [first; N];
     for (index, input) in inputs.iter_mut().skip(1).enumerate() {
         // SAFETY: `index < N - 1`.
         *input = unsafe { (*rest.add(index)).as_ptr() };
     }
-    inputs
-}
-
-// Each count has a function of its own, so that a narrow pass saves no registers that only a wide
-// one needs. Their arguments are few enough to travel in registers.
-
-/// # Safety
-///
-/// As for [`Kernel::fold`] and [`gather`].
-#[inline(never)]
-unsafe fn fold_pass<K: Kernel, const N: usize>(
-    dest: *mut u8,
-    first: *const u8,
-    rest: *const &[u8],
-    span: Span,
-) {
-    // SAFETY: this function's contract is theirs.
-    unsafe { K::fold::<N>(dest, gather(first, rest), span) }
-}
-
-/// # Safety
-///
-/// As for [`Kernel::cancels`] and [`gather`].
-#[inline(never)]
-unsafe fn check_pass<K: Kernel, const N: usize>(
-    first: *const u8,
-    rest: *const &[u8],
-    span: Span,
-) -> bool {
-    // SAFETY: this function's contract is theirs.
-    unsafe { K::cancels::<N>(gather(first, rest), span) }
+    // SAFETY: the caller's contract.
+    unsafe { K::pass::<OP, N>(dest, inputs, span) }
 }
 
 /// Folds sources into `dest` until one pass can take the rest, and returns that pass's inputs.
@@ -135,7 +128,7 @@ unsafe fn all_but_last_pass<'a, K: Kernel>(
         // The last two passes share evenly: a narrow pass spends most of its time on `dest`.
         let (now, later) = rest.split_at(widest.min(rest.len().div_ceil(2)));
         // SAFETY: `now` is short enough, and `first` is `dest` or one of the job's sources.
-        unsafe { by_input_count!(now, fold_pass::<K>(dest, first, now.as_ptr(), span)) };
+        unsafe { pass::<K, FOLD>(dest, first, now, span) };
         (first, rest) = (dest.cast_const(), later);
     }
     (first, rest)
@@ -152,7 +145,7 @@ impl Job for Fold<'_> {
         let Self { dest, first, rest } = self;
         if rest.len() < K::MAX_INPUTS && !span.wants_aligning(dest) {
             // SAFETY: the count was just checked; the caller vouches for the rest.
-            unsafe { by_input_count!(rest, fold_pass::<K>(dest, first, rest.as_ptr(), span)) }
+            unsafe { pass::<K, FOLD>(dest, first, rest, span) };
         } else {
             // SAFETY: the same contract.
             unsafe { fold_in_pieces::<K>(dest, first, rest, span) }
@@ -171,7 +164,7 @@ unsafe fn fold_in_pieces<K: Kernel>(dest: *mut u8, first: *const u8, rest: &[&[u
         // `all_but_last_pass` leaves fits one pass.
         unsafe {
             let (first, rest) = all_but_last_pass::<K>(dest, first, rest, piece);
-            by_input_count!(rest, fold_pass::<K>(dest, first, rest.as_ptr(), piece));
+            pass::<K, FOLD>(dest, first, rest, piece);
         }
     }
 }
@@ -186,7 +179,7 @@ impl Job for Update {
     unsafe fn run<K: Kernel>(self, span: Span) -> Option<usize> {
         for piece in span.pieces(usize::MAX, self.data) {
             // SAFETY: a piece lies within `span`, and is all of it or at least a line.
-            unsafe { K::update(self.parity, self.data, self.new, piece) }
+            unsafe { K::pass::<UPDATE, 3>(self.parity, [self.parity, self.data, self.new], piece) };
         }
         None
     }
@@ -206,7 +199,7 @@ impl Job for Check<'_> {
         unsafe {
             if one_pass
                 && !span.wants_aligning(first)
-                && by_input_count!(rest, check_pass::<K>(first, rest.as_ptr(), span))
+                && pass::<K, CHECK>(ptr::null_mut(), first, rest, span)
             {
                 return None;
             }
@@ -237,7 +230,7 @@ unsafe fn check_in_pieces<K: Kernel>(
         // pass fills it before any reads it.
         let cancels = unsafe {
             let (first, rest) = all_but_last_pass::<K>(sums, first, rest, piece);
-            by_input_count!(rest, check_pass::<K>(first, rest.as_ptr(), piece))
+            pass::<K, CHECK>(ptr::null_mut(), first, rest, piece)
         };
         if cancels {
             continue;

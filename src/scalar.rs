@@ -2,7 +2,7 @@
 
 use core::ops::{BitOr, BitXor};
 
-use crate::kernel::Kernel;
+use crate::kernel::{CHECK, Kernel, Op, UPDATE};
 use crate::span::Span;
 
 const WORD: usize = size_of::<usize>();
@@ -25,25 +25,14 @@ trait Unit: Copy + BitXor<Output = Self> + BitOr<Output = Self> + Into<usize> {}
 impl Unit for u8 {}
 impl Unit for usize {}
 
-/// What a pass does with the XOR of its inputs.
-#[derive(Clone, Copy)]
-enum Sink {
-    /// Only reports whether it is zero.
-    Test,
-    /// Stores it.
-    Store { dest: *mut u8 },
-    /// Stores it, and copies the first input.
-    Update { parity: *mut u8, data: *mut u8 },
-}
-
-/// Sums `HELD` units at offset `at`, hands them to `sink`, and returns their OR.
+/// Does `OP` for `HELD` units at offset `at`. A check returns the OR of their sums.
 ///
 /// # Safety
 ///
-/// The units must lie within every buffer, and be aligned in each if `ALIGNED`.
+/// As for [`Kernel::pass`] over those units, which must be aligned in every buffer if `ALIGNED`.
 #[inline(always)]
-unsafe fn block<U: Unit, const HELD: usize, const ALIGNED: bool, const N: usize>(
-    sink: Sink,
+unsafe fn block<const OP: Op, const N: usize, U: Unit, const HELD: usize, const ALIGNED: bool>(
+    dest: *mut u8,
     inputs: [*const u8; N],
     at: usize,
 ) -> usize {
@@ -54,62 +43,34 @@ unsafe fn block<U: Unit, const HELD: usize, const ALIGNED: bool, const N: usize>
     };
     let write = |buffer: *mut u8, value| {
         let units = buffer.wrapping_add(at).cast::<[U; HELD]>();
-        // SAFETY: as for `read`, and a sink's buffers are writable.
+        // SAFETY: as for `read`, and only buffers that `OP` writes are passed here.
         unsafe { if ALIGNED { units.write(value) } else { units.write_unaligned(value) } }
     };
 
-    let first = read(inputs[0]);
-    let mut sums = first;
-    for &input in inputs.iter().skip(1) {
+    let last = read(inputs[N - 1]);
+    let mut sums = last;
+    for &input in inputs.iter().take(N - 1) {
         for (sum, unit) in sums.iter_mut().zip(read(input)) {
             *sum = *sum ^ unit;
         }
     }
-    match sink {
-        Sink::Test => return sums.iter().fold(0, |all, &sum| all | sum.into()),
-        Sink::Store { dest } => write(dest, sums),
-        Sink::Update { parity, data } => {
-            write(parity, sums);
-            write(data, first);
-        }
+    if OP == CHECK {
+        return sums.iter().fold(0, |all, &sum| all | sum.into());
+    }
+    write(dest, sums);
+    if let (UPDATE, Some(data)) = (OP, inputs.get(1)) {
+        write(data.cast_mut(), last);
     }
     0
 }
 
 impl<const HELD: usize, const PREFETCH: bool> Words<HELD, PREFETCH> {
-    /// Runs one pass. For [`Sink::Test`], returns whether every sum was zero.
-    ///
     /// # Safety
     ///
-    /// The contract of [`Kernel`]'s methods.
+    /// As for [`Kernel::pass`]; and if `ALIGNED`, `span` must start on a word in every buffer.
     #[inline(always)]
-    unsafe fn pass<const N: usize>(sink: Sink, inputs: [*const u8; N], span: Span) -> bool {
-        let dest = match sink {
-            Sink::Store { dest } => dest.cast_const(),
-            Sink::Test | Sink::Update { .. } => inputs[0],
-        };
-        let starts_on_a_word =
-            |buffer: *const u8| buffer.wrapping_add(span.start).cast::<usize>().is_aligned();
-        // SAFETY: the caller's contract; an update writes only to buffers that are also inputs,
-        // so the test covers every buffer.
-        unsafe {
-            if !UNALIGNED_IS_FREE
-                && starts_on_a_word(dest)
-                && inputs.into_iter().all(starts_on_a_word)
-            {
-                Self::sweep::<true, N>(sink, inputs, span)
-            } else {
-                Self::sweep::<false, N>(sink, inputs, span)
-            }
-        }
-    }
-
-    /// # Safety
-    ///
-    /// As for [`Self::pass`]; and if `ALIGNED`, `span` must start on a word in every buffer.
-    #[inline(always)]
-    unsafe fn sweep<const ALIGNED: bool, const N: usize>(
-        sink: Sink,
+    unsafe fn sweep<const OP: Op, const N: usize, const ALIGNED: bool>(
+        dest: *mut u8,
         inputs: [*const u8; N],
         mut span: Span,
     ) -> bool {
@@ -122,17 +83,17 @@ impl<const HELD: usize, const PREFETCH: bool> Words<HELD, PREFETCH> {
             for index in 0..STEP / (HELD * WORD) {
                 let at = at + index * HELD * WORD;
                 // SAFETY: these words are within the step, a whole number of words from the start.
-                residue |= unsafe { block::<usize, HELD, ALIGNED, N>(sink, inputs, at) };
+                residue |= unsafe { block::<OP, N, usize, HELD, ALIGNED>(dest, inputs, at) };
             }
         }
         while span.len() >= WORD {
             let at = keep_rolled(span.take(WORD).start);
             // SAFETY: the word was within `span`, a whole number of words from the start.
-            residue |= unsafe { block::<usize, 1, ALIGNED, N>(sink, inputs, at) };
+            residue |= unsafe { block::<OP, N, usize, 1, ALIGNED>(dest, inputs, at) };
         }
         for at in span.range() {
             // SAFETY: the byte is within `span`.
-            residue |= unsafe { block::<u8, 1, true, N>(sink, inputs, keep_rolled(at)) };
+            residue |= unsafe { block::<OP, N, u8, 1, true>(dest, inputs, keep_rolled(at)) };
         }
         residue == 0
     }
@@ -144,21 +105,22 @@ unsafe impl<const HELD: usize, const PREFETCH: bool> Kernel for Words<HELD, PREF
     const MIN_LEN: usize = 0;
 
     #[inline(always)]
-    unsafe fn fold<const N: usize>(dest: *mut u8, inputs: [*const u8; N], span: Span) {
-        // SAFETY: the same contract.
-        unsafe { Self::pass(Sink::Store { dest }, inputs, span) };
-    }
-
-    #[inline(always)]
-    unsafe fn cancels<const N: usize>(inputs: [*const u8; N], span: Span) -> bool {
-        // SAFETY: the same contract.
-        unsafe { Self::pass(Sink::Test, inputs, span) }
-    }
-
-    #[inline(always)]
-    unsafe fn update(parity: *mut u8, data: *mut u8, new: *const u8, span: Span) {
-        // SAFETY: the same contract.
-        unsafe { Self::pass(Sink::Update { parity, data }, [new, data, parity], span) };
+    unsafe fn pass<const OP: Op, const N: usize>(
+        dest: *mut u8,
+        inputs: [*const u8; N],
+        span: Span,
+    ) -> bool {
+        let on_a_word =
+            |buffer: *const u8| buffer.wrapping_add(span.start).cast::<usize>().is_aligned();
+        let aligned = (OP == CHECK || on_a_word(dest)) && inputs.into_iter().all(on_a_word);
+        // SAFETY: the caller's contract, and the alignment of every buffer was just tested.
+        unsafe {
+            if const { !UNALIGNED_IS_FREE } && aligned {
+                Self::sweep::<OP, N, true>(dest, inputs, span)
+            } else {
+                Self::sweep::<OP, N, false>(dest, inputs, span)
+            }
+        }
     }
 }
 

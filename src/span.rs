@@ -39,6 +39,21 @@ impl Span {
         Self { start, end: self.start }
     }
 
+    /// Where the span starts in each buffer, by index, for loops that take their inputs in fixed
+    /// registers. Past the last buffer there is no value, and so no instruction to make one.
+    #[cfg(any(target_arch = "aarch64", target_arch = "riscv64"))]
+    #[inline(always)]
+    pub(crate) fn starts_in(
+        self,
+        buffers: &[*const u8],
+    ) -> impl Fn(usize) -> core::mem::MaybeUninit<*const u8> {
+        use core::mem::MaybeUninit;
+        move |index| match buffers.get(index) {
+            Some(buffer) => MaybeUninit::new(buffer.wrapping_add(self.start)),
+            None => MaybeUninit::uninit(),
+        }
+    }
+
     /// Whether it pays to split off a short piece, so that the rest of `buffer` starts on a line.
     #[inline(always)]
     pub(crate) fn wants_aligning(self, buffer: *const u8) -> bool {

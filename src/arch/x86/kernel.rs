@@ -2,16 +2,11 @@
 
 use core::mem::MaybeUninit;
 
-use crate::kernel::Kernel;
+use crate::kernel::{CHECK, Kernel, Op};
 use crate::span::Span;
 
-/// What a pass does with the XOR of its inputs.
-pub(super) const FOLD: u8 = 0;
-pub(super) const CHECK: u8 = 1;
-pub(super) const UPDATE: u8 = 2;
-
 /// Of 32-bit x86's seven registers, a frame pointer, the index and `dest` take three.
-pub(super) const POINTER_REGISTERS: usize = if cfg!(target_arch = "x86") { 4 } else { 12 };
+const POINTER_REGISTERS: usize = if cfg!(target_arch = "x86") { 4 } else { 12 };
 
 /// How a pass is unrolled.
 pub(super) struct Shape {
@@ -25,7 +20,7 @@ pub(super) struct Shape {
 ///
 /// # Safety
 ///
-/// `pass` must be [`define_pass`]'s, over macros that move `WIDTH` bytes.
+/// `xor_pass` must be [`define_pass`]'s, over macros that move `WIDTH` bytes.
 pub(super) unsafe trait Isa {
     /// Bytes in a vector.
     const WIDTH: usize;
@@ -38,19 +33,19 @@ pub(super) unsafe trait Isa {
     /// How far ahead to prefetch, once for each group and input, or 0.
     const PREFETCH: usize = 0;
 
-    /// Runs `xor_pass`.
+    /// Runs the assembler macro of this name.
     ///
     /// # Safety
     ///
     /// That macro's contract, and [`Kernel`]'s.
-    unsafe fn pass<const JOB: u8, const N: usize>(
+    unsafe fn xor_pass<const OP: Op, const N: usize>(
         dest: *mut u8,
         inputs: [*const u8; N],
         len: usize,
     );
 }
 
-/// Defines [`Isa::pass`], given the assembler macros that `pass.s` asks for.
+/// Defines [`Isa::xor_pass`], given the assembler macros that `pass.s` asks for.
 macro_rules! define_pass {
     ($macros:literal) => {
         #[cfg(target_arch = "x86")]
@@ -60,8 +55,8 @@ macro_rules! define_pass {
     };
     ($macros:literal, $index:tt, $($input:literal)+) => {
         #[inline(always)]
-        unsafe fn pass<const JOB: u8, const N: usize>(dest: *mut u8, inputs: [*const u8; N], len: usize) {
-            use $crate::arch::native::kernel::{CHECK, UPDATE};
+        unsafe fn xor_pass<const OP: $crate::kernel::Op, const N: usize>(dest: *mut u8, inputs: [*const u8; N], len: usize) {
+            use $crate::kernel::{CHECK, UPDATE};
             // SAFETY: the caller's contract. The block changes only the index, the flags and
             // vector registers, all of which are declared.
             unsafe {
@@ -78,8 +73,8 @@ macro_rules! define_pass {
                     $(in(reg) inputs[const { if $input < N { $input } else { 0 } }],)+
                     dest = in(reg) dest,
                     inputs = const N,
-                    is_check = const (JOB == CHECK) as u8,
-                    is_update = const (JOB == UPDATE) as u8,
+                    is_check = const (OP == CHECK) as u8,
+                    is_update = const (OP == UPDATE) as u8,
                     width = const Self::WIDTH,
                     group = const Self::SHAPES[(N > 2) as usize].group,
                     stride = const Self::SHAPES[(N > 2) as usize].stride,
@@ -95,14 +90,6 @@ macro_rules! define_pass {
 }
 pub(super) use define_pass;
 
-#[inline(always)]
-fn ends<const N: usize>(mut inputs: [*const u8; N], span: Span) -> [*const u8; N] {
-    for input in &mut inputs {
-        *input = input.wrapping_add(span.end);
-    }
-    inputs
-}
-
 // SAFETY: `xor_pass` touches only the `len` bytes before each pointer, as `len` is at least a vector.
 unsafe impl<I: Isa> Kernel for I {
     const MAX_INPUTS: usize =
@@ -110,31 +97,30 @@ unsafe impl<I: Isa> Kernel for I {
     const MIN_LEN: usize = I::WIDTH;
 
     #[inline(always)]
-    unsafe fn fold<const N: usize>(dest: *mut u8, inputs: [*const u8; N], span: Span) {
-        // SAFETY: the same contract, with pointers moved to the end of `span`.
-        unsafe { I::pass::<FOLD, N>(dest.wrapping_add(span.end), ends(inputs, span), span.len()) }
-    }
+    unsafe fn pass<const OP: Op, const N: usize>(
+        dest: *mut u8,
+        mut inputs: [*const u8; N],
+        span: Span,
+    ) -> bool {
+        for input in &mut inputs {
+            *input = input.wrapping_add(span.end);
+        }
+        if OP != CHECK {
+            // SAFETY: the caller's contract, with pointers moved to the end of `span`.
+            unsafe { I::xor_pass::<OP, N>(dest.wrapping_add(span.end), inputs, span.len()) };
+            return true;
+        }
 
-    #[inline(always)]
-    unsafe fn cancels<const N: usize>(inputs: [*const u8; N], span: Span) -> bool {
         // Integer code tests the residue: that needs no mask register, and nothing beyond SSE1.
         #[repr(align(64))]
         struct Residue([MaybeUninit<usize>; 64 / size_of::<usize>()]);
-
         let mut residue = Residue([MaybeUninit::uninit(); 64 / size_of::<usize>()]);
         let end = residue.0.as_mut_ptr().cast::<u8>().wrapping_add(I::WIDTH);
-        // SAFETY: the same contract, and `end` follows room for one vector, which the pass fills.
+        // SAFETY: as above, and `end` follows room for one vector, which the pass fills.
         unsafe {
-            I::pass::<CHECK, N>(end, ends(inputs, span), span.len());
+            I::xor_pass::<OP, N>(end, inputs, span.len());
             let words = residue.0.iter().take(I::WIDTH / size_of::<usize>());
             words.fold(0, |all, word| all | word.assume_init()) == 0
         }
-    }
-
-    #[inline(always)]
-    unsafe fn update(parity: *mut u8, data: *mut u8, new: *const u8, span: Span) {
-        let inputs = ends([parity, data, new], span);
-        // SAFETY: the same contract, with pointers moved to the end of `span`.
-        unsafe { I::pass::<UPDATE, 3>(parity.wrapping_add(span.end), inputs, span.len()) }
     }
 }
