@@ -79,48 +79,29 @@ pub(crate) unsafe fn in_sections<G: FpuGuard>(
     registers: RegisterSet,
     job: impl Job,
     len: usize,
-    simd: impl Fn(Span) -> Option<usize> + Copy,
-) -> Option<usize> {
-    let whole = Span::whole(len);
-    let touched = len.saturating_mul(job.buffers());
-    // SAFETY: the caller's contract covers all three.
-    unsafe {
-        if len >= LINE && touched >= G::MIN_SECTION_BYTES {
-            if touched > G::MAX_SECTION_BYTES {
-                return in_many_sections::<G>(registers, job, whole, simd);
-            }
-            if let Some(outcome) = section::<G, _>(
-                registers,
-                #[inline(always)]
-                || simd(whole),
-            ) {
-                return outcome;
-            }
-        }
-        in_scalar(job, whole)
-    }
-}
-
-/// # Safety
-///
-/// As for [`in_sections`], with `whole` at least a line.
-#[inline(never)]
-unsafe fn in_many_sections<G: FpuGuard>(
-    registers: RegisterSet,
-    job: impl Job,
-    whole: Span,
     simd: impl Fn(Span) -> Option<usize>,
 ) -> Option<usize> {
-    let longest = G::MAX_SECTION_BYTES.checked_div(job.buffers()).unwrap_or(0);
-    let mut left = whole;
-    // With thousands of sources, no useful piece fits a section: the bound wins over speed.
-    if longest >= 2 * LINE {
-        for piece in whole.pieces(longest, core::ptr::null()) {
+    let mut left = Span::whole(len);
+    let touched = len.saturating_mul(job.buffers());
+    if len >= LINE && touched >= G::MIN_SECTION_BYTES {
+        let longest = match touched <= G::MAX_SECTION_BYTES {
+            true => len.max(2 * LINE),
+            false => G::MAX_SECTION_BYTES.checked_div(job.buffers()).unwrap_or(0),
+        };
+        // With thousands of sources no useful piece fits a section, and the bound comes first.
+        while longest >= 2 * LINE {
+            let piece = Span { end: left.start + left.first_cut(longest), ..left };
             // SAFETY: the caller vouches for `registers` and `simd`.
-            match unsafe { section::<G, _>(registers, || simd(piece)) } {
+            match unsafe {
+                section::<G, _>(
+                    registers,
+                    #[inline(always)]
+                    || simd(piece),
+                )
+            } {
                 None => break,
-                Some(None) => left.start = piece.end,
-                Some(bad_byte) => return bad_byte,
+                Some(None) if piece.end < len => left.start = piece.end,
+                Some(outcome) => return outcome,
             }
         }
     }

@@ -7,16 +7,23 @@ use crate::passes::{Check, Fold, Update};
 
 pub(crate) unsafe fn xor_gen<E: Engine>(dest: &mut [u8], srcs: &[&[u8]]) {
     if !srcs.is_empty() {
+        let (len, dest) = (dest.len(), dest.as_mut_ptr());
         // SAFETY: the caller's contract. The borrows keep `dest` apart from the sources.
-        unsafe { E::run(Fold::accumulate(dest.as_mut_ptr(), srcs), dest.len()) };
+        unsafe { fold::<E>(dest, len, srcs, dest) };
     }
 }
 
 pub(crate) unsafe fn xor_parity<E: Engine>(dest: &mut [u8], srcs: &[&[u8]]) {
     let Some((first, rest)) = srcs.split_first() else { return dest.fill(0) };
-    let job = Fold { dest: dest.as_mut_ptr(), first: first.as_ptr(), rest };
     // SAFETY: the caller's contract. The borrows keep `dest` apart from the sources.
-    unsafe { E::run(job, dest.len()) };
+    unsafe { fold::<E>(dest.as_mut_ptr(), dest.len(), rest, first.as_ptr()) };
+}
+
+/// One copy of the guard and its sections serves both jobs above.
+#[inline(never)]
+unsafe fn fold<E: Engine>(dest: *mut u8, len: usize, rest: &[&[u8]], first: *const u8) {
+    // SAFETY: the caller's contract.
+    unsafe { E::run(Fold { dest, first, rest }, len) };
 }
 
 pub(crate) unsafe fn xor_update<E: Engine>(parity: &mut [u8], data: &mut [u8], new: &[u8]) {

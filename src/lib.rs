@@ -89,7 +89,12 @@ pub use template::XorBlockTemplate;
 /// The generic ones run anywhere. A SIMD one comes from a function that returns `None` unless the
 /// CPU and the guard can run it.
 pub mod templates {
-    #[allow(unused_imports, clippy::allow_attributes, reason = "some architectures have none")]
+    #[allow(
+        unused_imports,
+        unreachable_pub,
+        clippy::allow_attributes,
+        reason = "some architectures have none"
+    )]
     pub use crate::arch::templates::*;
     pub use crate::generic::{
         XOR_BLOCK_8REGS, XOR_BLOCK_8REGS_P, XOR_BLOCK_32REGS, XOR_BLOCK_32REGS_P,

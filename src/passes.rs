@@ -37,14 +37,6 @@ pub(crate) struct Fold<'a> {
     pub(crate) rest: &'a [&'a [u8]],
 }
 
-impl<'a> Fold<'a> {
-    /// `dest ^= srcs`.
-    #[inline(always)]
-    pub(crate) fn accumulate(dest: *mut u8, srcs: &'a [&'a [u8]]) -> Self {
-        Self { dest, first: dest, rest: srcs }
-    }
-}
-
 /// `xor_update`.
 #[derive(Clone, Copy)]
 pub(crate) struct Update {
@@ -60,12 +52,53 @@ pub(crate) struct Check<'a> {
     pub(crate) rest: &'a [&'a [u8]],
 }
 
+/// The signature of [`pass`].
+type Pass = unsafe fn(*mut u8, *const u8, &[&[u8]], Span) -> bool;
+
+/// A kernel as a value, so that one copy of the code for long and wide jobs serves them all.
+struct Passes {
+    /// The most sources beside `first`.
+    widest: usize,
+    fold: Pass,
+    check: Pass,
+}
+
+impl Passes {
+    #[inline(always)]
+    fn of<K: Kernel>() -> &'static Self {
+        const { &Self { widest: K::MAX_INPUTS - 1, fold: pass::<K, FOLD>, check: pass::<K, CHECK> } }
+    }
+
+    /// Folds sources into `dest` until one pass can take the rest, and returns that pass's inputs.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Job::run`] of the [`Fold`] with these fields.
+    #[inline(always)]
+    unsafe fn all_but_the_last<'a>(
+        &self,
+        dest: *mut u8,
+        mut first: *const u8,
+        mut rest: &'a [&'a [u8]],
+        span: Span,
+    ) -> (*const u8, &'a [&'a [u8]]) {
+        while rest.len() > self.widest {
+            // The last two passes share evenly: a narrow pass spends most of its time on `dest`.
+            let (now, later) = rest.split_at(self.widest.min(rest.len().div_ceil(2)));
+            // SAFETY: `now` is short enough, and `first` is `dest` or one of the job's sources.
+            unsafe { (self.fold)(dest, first, now, span) };
+            (first, rest) = (dest.cast_const(), later);
+        }
+        (first, rest)
+    }
+}
+
 /// One pass over `first` and `rest`, by the loop for their count.
 ///
 /// # Safety
 ///
 /// As for [`Kernel::pass`] with `N = rest.len() + 1`.
-#[inline(always)]
+#[inline(never)]
 unsafe fn pass<K: Kernel, const OP: Op>(
     dest: *mut u8,
     first: *const u8,
@@ -111,29 +144,6 @@ unsafe fn pass_of<K: Kernel, const OP: Op, const N: usize>(
     unsafe { K::pass::<OP, N>(dest, inputs, span) }
 }
 
-/// Folds sources into `dest` until one pass can take the rest, and returns that pass's inputs.
-///
-/// # Safety
-///
-/// As for [`Job::run`] of the [`Fold`] with these fields.
-#[inline(always)]
-unsafe fn all_but_last_pass<'a, K: Kernel>(
-    dest: *mut u8,
-    mut first: *const u8,
-    mut rest: &'a [&'a [u8]],
-    span: Span,
-) -> (*const u8, &'a [&'a [u8]]) {
-    let widest = K::MAX_INPUTS - 1;
-    while rest.len() > widest {
-        // The last two passes share evenly: a narrow pass spends most of its time on `dest`.
-        let (now, later) = rest.split_at(widest.min(rest.len().div_ceil(2)));
-        // SAFETY: `now` is short enough, and `first` is `dest` or one of the job's sources.
-        unsafe { pass::<K, FOLD>(dest, first, now, span) };
-        (first, rest) = (dest.cast_const(), later);
-    }
-    (first, rest)
-}
-
 impl Job for Fold<'_> {
     #[inline(always)]
     fn buffers(self) -> usize {
@@ -148,7 +158,7 @@ impl Job for Fold<'_> {
             unsafe { pass::<K, FOLD>(dest, first, rest, span) };
         } else {
             // SAFETY: the same contract.
-            unsafe { fold_in_pieces::<K>(dest, first, rest, span) }
+            unsafe { fold_in_pieces(dest, first, rest, span, Passes::of::<K>()) }
         }
         None
     }
@@ -158,13 +168,19 @@ impl Job for Fold<'_> {
 ///
 /// As for [`Job::run`] of the [`Fold`] with these fields.
 #[inline(never)]
-unsafe fn fold_in_pieces<K: Kernel>(dest: *mut u8, first: *const u8, rest: &[&[u8]], span: Span) {
+unsafe fn fold_in_pieces(
+    dest: *mut u8,
+    first: *const u8,
+    rest: &[&[u8]],
+    span: Span,
+    passes: &Passes,
+) {
     for piece in span.pieces(PIECE, dest) {
         // SAFETY: a piece lies within `span`, and is all of it or at least a line. What
-        // `all_but_last_pass` leaves fits one pass.
+        // `all_but_the_last` leaves fits one pass.
         unsafe {
-            let (first, rest) = all_but_last_pass::<K>(dest, first, rest, piece);
-            pass::<K, FOLD>(dest, first, rest, piece);
+            let (first, rest) = passes.all_but_the_last(dest, first, rest, piece);
+            (passes.fold)(dest, first, rest, piece);
         }
     }
 }
@@ -203,7 +219,7 @@ impl Job for Check<'_> {
             {
                 return None;
             }
-            check_in_pieces::<K>(first, rest, span)
+            check_in_pieces(first, rest, span, Passes::of::<K>())
         }
     }
 }
@@ -212,16 +228,17 @@ impl Job for Check<'_> {
 ///
 /// As for [`Job::run`] of the [`Check`] with these fields.
 #[inline(never)]
-unsafe fn check_in_pieces<K: Kernel>(
+unsafe fn check_in_pieces(
     first: *const u8,
     rest: &[&[u8]],
     span: Span,
+    passes: &Passes,
 ) -> Option<usize> {
     #[repr(align(64))]
     struct Scratch(MaybeUninit<[u8; SCRATCH]>);
 
     let mut scratch = Scratch(MaybeUninit::uninit());
-    let mut pieces = span.pieces(if rest.len() < K::MAX_INPUTS { PIECE } else { SCRATCH }, first);
+    let mut pieces = span.pieces(if rest.len() <= passes.widest { PIECE } else { SCRATCH }, first);
     while let Some(piece) = pieces.next() {
         // Kernels index every buffer by the piece's offsets.
         let sums = scratch.0.as_mut_ptr().cast::<u8>().wrapping_sub(piece.start);
@@ -229,8 +246,8 @@ unsafe fn check_in_pieces<K: Kernel>(
         // only with too many buffers for one pass; then the piece fits the scratch, and the first
         // pass fills it before any reads it.
         let cancels = unsafe {
-            let (first, rest) = all_but_last_pass::<K>(sums, first, rest, piece);
-            pass::<K, CHECK>(ptr::null_mut(), first, rest, piece)
+            let (first, rest) = passes.all_but_the_last(sums, first, rest, piece);
+            (passes.check)(ptr::null_mut(), first, rest, piece)
         };
         if cancels {
             continue;

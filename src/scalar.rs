@@ -8,9 +8,9 @@ use crate::span::Span;
 const WORD: usize = size_of::<usize>();
 const STEP: usize = 8 * WORD;
 
-/// Elsewhere the compiler may split a word of unknown alignment into bytes, so aligned buffers
-/// get a loop of their own.
-const UNALIGNED_IS_FREE: bool = cfg!(any(target_arch = "x86", target_arch = "x86_64"));
+/// Off x86 the compiler may split a word of unknown alignment into bytes. So there the main loop
+/// takes only aligned buffers, and [`remainder`] the others.
+const NEEDS_ALIGNMENT: bool = !cfg!(any(target_arch = "x86", target_arch = "x86_64"));
 
 /// Eight machine words a step, then single words, then bytes.
 ///
@@ -64,42 +64,7 @@ unsafe fn block<const OP: Op, const N: usize, U: Unit, const HELD: usize, const 
     0
 }
 
-impl<const HELD: usize, const PREFETCH: bool> Words<HELD, PREFETCH> {
-    /// # Safety
-    ///
-    /// As for [`Kernel::pass`]; and if `ALIGNED`, `span` must start on a word in every buffer.
-    #[inline(always)]
-    unsafe fn sweep<const OP: Op, const N: usize, const ALIGNED: bool>(
-        dest: *mut u8,
-        inputs: [*const u8; N],
-        mut span: Span,
-    ) -> bool {
-        let mut residue = 0;
-        while span.len() >= STEP {
-            let at = span.take(STEP).start;
-            if PREFETCH {
-                inputs.into_iter().for_each(|input| prefetch(input.wrapping_add(span.start)));
-            }
-            for index in 0..STEP / (HELD * WORD) {
-                let at = at + index * HELD * WORD;
-                // SAFETY: these words are within the step, a whole number of words from the start.
-                residue |= unsafe { block::<OP, N, usize, HELD, ALIGNED>(dest, inputs, at) };
-            }
-        }
-        while span.len() >= WORD {
-            let at = keep_rolled(span.take(WORD).start);
-            // SAFETY: the word was within `span`, a whole number of words from the start.
-            residue |= unsafe { block::<OP, N, usize, 1, ALIGNED>(dest, inputs, at) };
-        }
-        for at in span.range() {
-            // SAFETY: the byte is within `span`.
-            residue |= unsafe { block::<OP, N, u8, 1, true>(dest, inputs, keep_rolled(at)) };
-        }
-        residue == 0
-    }
-}
-
-// SAFETY: `sweep` accesses only what it takes from `span`; a prefetch is no access.
+// SAFETY: both loops access only what they take from `span`; a prefetch is no access.
 unsafe impl<const HELD: usize, const PREFETCH: bool> Kernel for Words<HELD, PREFETCH> {
     const MAX_INPUTS: usize = 5;
     const MIN_LEN: usize = 0;
@@ -108,20 +73,55 @@ unsafe impl<const HELD: usize, const PREFETCH: bool> Kernel for Words<HELD, PREF
     unsafe fn pass<const OP: Op, const N: usize>(
         dest: *mut u8,
         inputs: [*const u8; N],
-        span: Span,
+        mut span: Span,
     ) -> bool {
         let on_a_word =
             |buffer: *const u8| buffer.wrapping_add(span.start).cast::<usize>().is_aligned();
-        let aligned = (OP == CHECK || on_a_word(dest)) && inputs.into_iter().all(on_a_word);
-        // SAFETY: the caller's contract, and the alignment of every buffer was just tested.
-        unsafe {
-            if const { !UNALIGNED_IS_FREE } && aligned {
-                Self::sweep::<OP, N, true>(dest, inputs, span)
-            } else {
-                Self::sweep::<OP, N, false>(dest, inputs, span)
+        let in_steps = !NEEDS_ALIGNMENT
+            || ((OP == CHECK || on_a_word(dest)) && inputs.into_iter().all(on_a_word));
+        let mut residue = 0;
+        while in_steps && span.len() >= STEP {
+            let at = span.take(STEP).start;
+            if PREFETCH {
+                inputs
+                    .into_iter()
+                    .for_each(|input| prefetch(input.wrapping_add(at).wrapping_add(STEP)));
+            }
+            for index in 0..STEP / (HELD * WORD) {
+                let at = at + index * HELD * WORD;
+                // SAFETY: these words are within the step, and a whole number of words from the
+                // start, which was tested for alignment if that is needed.
+                residue |=
+                    unsafe { block::<OP, N, usize, HELD, NEEDS_ALIGNMENT>(dest, inputs, at) };
             }
         }
+        // SAFETY: the caller's contract holds for what is left of `span`.
+        residue == 0 && (span.len() == 0 || unsafe { remainder::<OP, N>(dest, inputs, span) })
     }
+}
+
+/// A pass in single words and then bytes, shared by the four templates.
+///
+/// # Safety
+///
+/// As for [`Kernel::pass`].
+#[inline(never)]
+unsafe fn remainder<const OP: Op, const N: usize>(
+    dest: *mut u8,
+    inputs: [*const u8; N],
+    mut span: Span,
+) -> bool {
+    let mut residue = 0;
+    while span.len() >= WORD {
+        let at = keep_rolled(span.take(WORD).start);
+        // SAFETY: the word was within `span`.
+        residue |= unsafe { block::<OP, N, usize, 1, false>(dest, inputs, at) };
+    }
+    for at in span.range() {
+        // SAFETY: the byte is within `span`.
+        residue |= unsafe { block::<OP, N, u8, 1, true>(dest, inputs, keep_rolled(at)) };
+    }
+    residue == 0
 }
 
 /// Hides an index from the optimiser, which would unroll a loop of at most seven turns into

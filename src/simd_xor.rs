@@ -67,5 +67,5 @@ unsafe fn accumulate<T: SimdXor, G: FpuGuard>(dest: &mut [u8], srcs: &[&[u8]]) {
         None
     };
     // SAFETY: the caller's contract, and `T`'s.
-    unsafe { in_sections::<G>(T::REGISTERS, Fold::accumulate(dest, srcs), len, simd) };
+    unsafe { in_sections::<G>(T::REGISTERS, Fold { dest, first: dest, rest: srcs }, len, simd) };
 }

@@ -65,20 +65,27 @@ impl Span {
         buffer.addr().wrapping_add(self.start) % LINE
     }
 
-    /// Cuts the span into pieces of at most `max` bytes, which must be two lines or more. Long
-    /// pieces start on a line of `buffer`.
+    /// The length of a first piece of at most `max` bytes, which must be two lines or more.
     ///
     /// No cut leaves less than a line, so every piece is long enough for any kernel.
     #[inline(always)]
+    pub(crate) fn first_cut(self, max: usize) -> usize {
+        match self.len() {
+            all if all <= max => all,
+            all => max.min(all - LINE) / LINE * LINE,
+        }
+    }
+
+    /// Cuts the whole span like [`Self::first_cut`]. Long pieces start on a line of `buffer`.
+    #[inline(always)]
     pub(crate) fn pieces(mut self, max: usize, buffer: *const u8) -> impl Iterator<Item = Self> {
         core::iter::from_fn(move || {
-            let len = match self.len() {
-                0 => return None,
-                _ if self.wants_aligning(buffer) => 2 * LINE - self.skew(buffer),
-                left if left <= max => left,
-                left => max.min(left - LINE) / LINE * LINE,
+            let len = if self.wants_aligning(buffer) {
+                2 * LINE - self.skew(buffer)
+            } else {
+                self.first_cut(max)
             };
-            Some(self.take(len))
+            (len > 0).then(|| self.take(len))
         })
     }
 }

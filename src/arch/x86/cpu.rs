@@ -9,7 +9,7 @@ use core::sync::atomic::AtomicU8;
 use core::sync::atomic::Ordering::Relaxed;
 
 use super::features::{Leaf, decode};
-use crate::features::Facts;
+use crate::features::{Facts, Features};
 
 pub(in crate::arch) fn detect() -> Facts {
     // SAFETY: `decode` reads XCR0 only when OSXSAVE is set.
@@ -79,26 +79,43 @@ pub(super) unsafe fn xcr0() -> u32 {
     unsafe { xgetbv(0) }
 }
 
-/// The enabled state that may hold anything but zeros, if this CPU can tell.
+/// Whether bits 256 and up of the low registers may hold anything.
 ///
 /// # Safety
 ///
-/// CR4.OSXSAVE must be set.
+/// CR4.OSXSAVE must be set, and `xcr0` must be this CPU's.
 #[inline]
-pub(super) unsafe fn state_in_use() -> Option<u32> {
-    const UNKNOWN: u8 = 2;
+pub(super) unsafe fn zmm_may_be_live(xcr0: u32) -> bool {
+    const ZMM_HI256: u32 = 1 << 6;
+    const UNKNOWN: u8 = 0;
+    // QEMU lets XCR0 enable ZMM state on CPUs that have no instruction to reach it.
+    const NO_ZMM: u8 = 1;
+    const CANNOT_ASK: u8 = 2;
+    const CAN_ASK: u8 = 3;
     // CPUID takes microseconds under a hypervisor. Racing writers store the same answer.
-    static HAS_XGETBV1: AtomicU8 = AtomicU8::new(UNKNOWN);
+    static KIND: AtomicU8 = AtomicU8::new(UNKNOWN);
 
-    if HAS_XGETBV1.load(Relaxed) == UNKNOWN {
-        HAS_XGETBV1.store(has_xgetbv1().into(), Relaxed);
+    #[cold]
+    fn find_kind() -> u8 {
+        const XSAVE_LEAF: u32 = 0xD;
+        if !detect().present.contains(Features::AVX512F) {
+            NO_ZMM
+        } else if cpuid(0, 0).eax >= XSAVE_LEAF && cpuid(XSAVE_LEAF, 1).eax & (1 << 2) != 0 {
+            CAN_ASK
+        } else {
+            CANNOT_ASK
+        }
     }
-    // SAFETY: the caller vouches for OSXSAVE, and CPUID for register 1.
-    (HAS_XGETBV1.load(Relaxed) == 1).then(|| unsafe { xgetbv(1) })
-}
 
-#[cold]
-fn has_xgetbv1() -> bool {
-    const XSAVE_LEAF: u32 = 0xD;
-    cpuid(0, 0).eax >= XSAVE_LEAF && cpuid(XSAVE_LEAF, 1).eax & (1 << 2) != 0
+    if xcr0 & ZMM_HI256 == 0 {
+        return false;
+    }
+    if KIND.load(Relaxed) == UNKNOWN {
+        KIND.store(find_kind(), Relaxed);
+    }
+    match KIND.load(Relaxed) {
+        // SAFETY: the caller vouches for OSXSAVE, and CPUID for register 1, the state in use.
+        CAN_ASK => (unsafe { xgetbv(1) } & ZMM_HI256) != 0,
+        kind => kind != NO_ZMM,
+    }
 }

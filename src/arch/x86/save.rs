@@ -3,15 +3,14 @@
 use core::arch::asm;
 use core::mem::MaybeUninit;
 
-use super::cpu::{state_in_use, xcr0};
-use super::features::{XCR0_AVX, XCR0_AVX512};
+use super::cpu::{xcr0, zmm_may_be_live};
+use super::features::XCR0_AVX;
+#[cfg(target_arch = "x86_64")]
+use super::features::XCR0_AVX512;
 use crate::fpu::RegisterSet;
 
 /// The registers that `vzeroupper` changes.
 const LOW_REGISTERS: usize = if cfg!(target_arch = "x86_64") { 16 } else { 8 };
-
-/// The upper 256 bits of those, in XCR0's numbering.
-const ZMM_HI256: u32 = 1 << 6;
 
 /// One 64-byte slot for each register, whatever its width. The x87 image takes 108 bytes.
 #[repr(align(64))]
@@ -109,12 +108,11 @@ impl SaveArea {
             return false;
         }
         // `avx` is chosen where ZMM instructions lower the clock, so run none unless they are needed.
-        let wide = enabled & ZMM_HI256 != 0
-            // SAFETY: CR4.OSXSAVE is set.
-            && unsafe { state_in_use() }.is_none_or(|in_use| in_use & ZMM_HI256 != 0);
+        // SAFETY: CR4.OSXSAVE is set.
+        let wide = unsafe { zmm_may_be_live(enabled) };
 
         let upper_parts_live: u8;
-        // SAFETY: XCR0 enables AVX, and AVX-512 too if `wide`. The stores are within `slots`, and
+        // SAFETY: AVX is usable, and AVX-512 too if `wide`. The stores are within `slots`, and
         // each register is saved before it is changed.
         unsafe {
             asm!(
@@ -126,12 +124,14 @@ impl SaveArea {
                 "jmp 3f",
                 "2:",
                 for_registers!("{count}", r"vmovups [{slots} + 64 * \n], zmm\n"),
-                for_registers!("{count}", r"vporq zmm0, zmm0, zmm\n"),
-                "vextractf64x4 ymm1, zmm0, 1",
+                for_registers!("{count}", r"vpord zmm0, zmm0, zmm\n"),
+                "vextractf32x4 xmm1, zmm0, 3",
+                "vextractf32x4 xmm2, zmm0, 2",
                 "vextractf128 xmm0, ymm0, 1",
-                "vorps ymm0, ymm0, ymm1",
+                "vorps xmm0, xmm0, xmm1",
+                "vorps xmm0, xmm0, xmm2",
                 "3:",
-                "vptest ymm0, ymm0",
+                "vptest xmm0, xmm0",
                 "setnz al",
                 "vzeroupper",
                 slots = in(reg) self.slots.0.as_mut_ptr(),
