@@ -7,7 +7,17 @@ mod init;
 mod select;
 
 #[cfg_attr(any(target_arch = "x86", target_arch = "x86_64"), path = "x86/mod.rs")]
-#[cfg_attr(not(any(target_arch = "x86", target_arch = "x86_64")), path = "portable.rs")]
+#[cfg_attr(target_arch = "aarch64", path = "aarch64/mod.rs")]
+#[cfg_attr(target_arch = "riscv64", path = "riscv64/mod.rs")]
+#[cfg_attr(
+    not(any(
+        target_arch = "x86",
+        target_arch = "x86_64",
+        target_arch = "aarch64",
+        target_arch = "riscv64"
+    )),
+    path = "portable.rs"
+)]
 mod native;
 
 // Decoding is pure, so its tests run on any host.
@@ -20,3 +30,7 @@ pub use init::InitReport;
 #[cfg(feature = "std")]
 pub(crate) use native::SaveArea;
 pub(crate) use native::templates;
+
+/// Whether the target is a user program. AArch64 and RISC-V have no way to ask that does not trap.
+#[cfg(any(target_arch = "aarch64", target_arch = "riscv64"))]
+const HOSTED: bool = cfg!(any(unix, windows, feature = "std"));

@@ -1,0 +1,59 @@
+//! `rvv`.
+
+use core::arch::asm;
+
+use crate::cpu::Cpu;
+use crate::engine::SimdKernel;
+use crate::features::Features;
+use crate::fpu::{FpuGuard, RegisterSet};
+use crate::kernel::{CHECK, Kernel, Op, UPDATE};
+use crate::span::Span;
+use crate::template::XorBlockTemplate;
+
+/// `rvv`, if `cpu` and the guard can run it.
+pub fn rvv<G: FpuGuard>(cpu: Cpu) -> Option<&'static XorBlockTemplate> {
+    cpu.template::<Rvv, G>()
+}
+
+struct Rvv;
+
+// SAFETY: `pass.s` uses V on v16-31.
+unsafe impl SimdKernel for Rvv {
+    const NAME: &'static str = "rvv";
+    const NEEDS: Features = Features::V;
+    const REGISTERS: RegisterSet = RegisterSet::Rvv;
+}
+
+// SAFETY: `vsetvli` never grants more bytes than are left.
+unsafe impl Kernel for Rvv {
+    const MAX_INPUTS: usize = 8;
+    const MIN_LEN: usize = 1;
+
+    #[inline(always)]
+    unsafe fn pass<const OP: Op, const N: usize>(
+        dest: *mut u8,
+        inputs: [*const u8; N],
+        span: Span,
+    ) -> bool {
+        let input = span.starts_in(&inputs);
+        let bad_bytes: usize;
+        // SAFETY: the caller's contract. t0-t3, a0-a7 and vector state are all that the block
+        // changes, and the C convention lets it.
+        unsafe {
+            asm!(
+                include_str!("pass.s"),
+                inputs = const N,
+                is_check = const (OP == CHECK) as u8,
+                is_update = const (OP == UPDATE) as u8,
+                in("t0") dest.wrapping_add(span.start),
+                in("t1") span.len(),
+                in("a0") input(0), in("a1") input(1), in("a2") input(2), in("a3") input(3),
+                in("a4") input(4), in("a5") input(5), in("a6") input(6), in("a7") input(7),
+                inlateout("t3") 0_usize => bad_bytes,
+                clobber_abi("C"),
+                options(nostack),
+            );
+        }
+        bad_bytes == 0
+    }
+}
