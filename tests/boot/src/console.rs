@@ -1,0 +1,19 @@
+//! `println!` on the serial port.
+
+use core::fmt;
+
+pub struct Console;
+
+impl fmt::Write for Console {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        text.bytes().for_each(crate::arch::put_byte);
+        Ok(())
+    }
+}
+
+macro_rules! println {
+    ($($argument:tt)*) => {{
+        use core::fmt::Write;
+        _ = writeln!($crate::console::Console, $($argument)*);
+    }};
+}

@@ -1,0 +1,37 @@
+# From OpenSBI to Rust in S-mode, on both harts. tp keeps the hart's number.
+
+.section .text.boot, "ax"
+.globl _start, second_start
+_start:
+    la sp, boot_stack_top
+    la s0, {main}
+    j 2f
+second_start:
+    la sp, second_stack_top
+    la s0, {second_main}
+2:
+    mv tp, a0
+    la t0, trap_entry
+    csrw stvec, t0
+    jalr s0
+
+.balign 4
+trap_entry:
+.irp register, ra, t0, t1, t2, t3, t4, t5, t6, a0, a1, a2, a3, a4, a5, a6, a7
+    addi sp, sp, -16
+    sd \register, (sp)
+.endr
+    call {trap}
+.irp register, a7, a6, a5, a4, a3, a2, a1, a0, t6, t5, t4, t3, t2, t1, t0, ra
+    ld \register, (sp)
+    addi sp, sp, 16
+.endr
+    sret
+
+.section .bss
+.balign 64
+    .skip 512 * 1024
+boot_stack_top:
+    .skip 128 * 1024
+second_stack_top:
+.text

@@ -1,0 +1,63 @@
+//! Checks that a job leaves the CPU as it found it.
+//!
+//! This kernel is soft-float, so between loading a pattern and reading it back, only the crate
+//! can touch a vector register.
+
+use core::sync::atomic::Ordering::SeqCst;
+
+use raid_xor::XorBlockTemplate;
+
+use crate::arch::{self, Registers};
+use crate::{jobs, spy};
+
+/// Whether every vector, mask and floating-point register holds the same after `work`.
+pub fn registers_survive(pattern: usize, work: impl FnOnce()) -> bool {
+    Registers::load(pattern);
+    let before = Registers::read();
+    work();
+    Registers::read() == before
+}
+
+/// Runs `work`, which must leave the interrupt flag and the unit's controls alone.
+pub fn keeping_controls(work: impl FnOnce()) {
+    let before = (arch::interrupts_are_on(), arch::controls());
+    work();
+    assert_eq!((arch::interrupts_are_on(), arch::controls()), before, "control registers changed");
+}
+
+fn every_job(template: &XorBlockTemplate) {
+    let [first, second, third] = jobs::md_stripe(601);
+    let (mut parity, mut data) = ([0; 601], [0; 601]);
+    template.xor_parity(&mut parity, &[first]).unwrap();
+    template.xor_update(&mut parity, &mut data, second).unwrap();
+    template.xor_gen(&mut data, &[first]).unwrap();
+    template.xor_check(&[first, second, &parity]).unwrap();
+    assert!(parity == third && data == third, "wrong result");
+}
+
+/// `spied` must run under a [`spy::Spy`].
+pub fn check_that_it_survives(spied: &XorBlockTemplate) {
+    let jobs_opening = |sections| {
+        let before = spy::SECTIONS.load(SeqCst);
+        keeping_controls(|| every_job(spied));
+        let expected = if spy::must_decline() { 0 } else { sections };
+        assert_eq!(spy::SECTIONS.load(SeqCst) - before, expected, "sections opened");
+    };
+
+    for pattern in 0..Registers::patterns() {
+        arch::set_interrupts(pattern % 2 == 1);
+        assert!(registers_survive(pattern, || jobs_opening(4)), "pattern {pattern} was damaged");
+    }
+    arch::set_interrupts(false);
+
+    let lazily = || arch::in_each_lazy_state(|can_open| jobs_opening(if can_open { 4 } else { 0 }));
+    assert!(registers_survive(0, lazily), "registers were damaged while the unit was off");
+
+    let every_loop = || jobs::compare_with_oracle(spied, jobs::MANY_SHAPES);
+    assert!(registers_survive(0, every_loop), "a wide pass damaged registers");
+}
+
+/// `forgetful` must run under [`spy::Forgetful`].
+pub fn check_that_a_broken_guard_is_caught(forgetful: &XorBlockTemplate) {
+    assert!(!registers_survive(0, || every_job(forgetful)), "the register check is blind");
+}

@@ -1,0 +1,66 @@
+//! The interrupt table and flag.
+
+use core::arch::asm;
+
+use super::devices;
+
+const NMI: usize = 2;
+pub const TIMER: usize = 32;
+pub const VECTORS: usize = TIMER + 1;
+
+const CODE_SELECTOR: usize = if cfg!(target_arch = "x86_64") { 0x18 } else { 0x08 };
+
+/// A gate is two words in either mode.
+static mut TABLE: [[usize; 2]; VECTORS] = [[0; 2]; VECTORS];
+
+unsafe extern "C" {
+    safe static interrupt_stubs: [[u8; 16]; VECTORS];
+}
+
+pub fn install() {
+    #[repr(C, packed)]
+    struct Pointer(u16, usize);
+
+    let gates = interrupt_stubs.each_ref().map(|stub| {
+        let address = stub.as_ptr().addr();
+        let low = (CODE_SELECTOR << 16) | (address & 0xFFFF);
+        let high = (address & 0xFFFF_0000) | 0x8E00;
+        if cfg!(target_arch = "x86_64") { [low | high.rotate_left(32), 0] } else { [low, high] }
+    });
+    let pointer = Pointer(size_of_val(&gates) as u16 - 1, &raw const TABLE as usize);
+    // SAFETY: each CPU writes the same gates, which lead to the stubs.
+    unsafe {
+        TABLE = gates;
+        asm!("lidt [{}]", in(reg) &pointer);
+    }
+}
+
+/// `frame` is the vector, then any error code, and the return address.
+pub extern "C" fn interrupt(frame: &[usize; 3]) {
+    match frame[0] {
+        NMI => {
+            if crate::interrupts::handle() {
+                devices::arm_nmi();
+            }
+        }
+        TIMER => {
+            if crate::interrupts::handle() {
+                devices::arm_timer();
+            }
+            devices::end_of_interrupt();
+        }
+        vector => panic!("exception {vector}, with {:#x?} on the stack", &frame[1..]),
+    }
+}
+
+pub fn interrupts_are_on() -> bool {
+    let flags: usize;
+    // SAFETY: this only reads the flags.
+    unsafe { asm!("pushf", "pop {}", out(reg) flags, options(att_syntax)) };
+    flags & (1 << 9) != 0
+}
+
+pub fn set_interrupts(on: bool) {
+    // SAFETY: the handlers are installed, and share only atomics.
+    unsafe { if on { asm!("sti") } else { asm!("cli") } }
+}
