@@ -1,6 +1,11 @@
 //! The project's commands: `cargo xtask --help`.
 
+mod bench;
 mod demo;
+mod inspect;
+mod qemu_test;
+mod setup;
+mod staticlib;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -13,11 +18,24 @@ use clap::Parser;
 enum Command {
     /// Check an array's parity, then rebuild each member from the others.
     Demo(demo::Args),
+    /// Boot the test kernels under QEMU and Bochs.
+    QemuTest(qemu_test::Args),
+    /// Check the bare builds' instructions, code size and stack use.
+    Inspect,
+    /// Time the jobs beside ISA-L and Linux-style loops.
+    #[command(disable_help_flag = true)]
+    Bench(bench::Args),
+    /// Write libraid_xor.a and raid_xor.h, for a C kernel.
+    Staticlib(staticlib::Args),
 }
 
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Demo(args) => demo::run(args),
+        Command::QemuTest(args) => qemu_test::run(args),
+        Command::Inspect => inspect::run(),
+        Command::Bench(args) => bench::run(args),
+        Command::Staticlib(args) => staticlib::run(args),
     };
     outcome.map_or_else(
         |error| {
@@ -31,4 +49,16 @@ fn main() -> ExitCode {
 /// The checkout.
 fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is a folder of the checkout")
+}
+
+fn verdict(passed: bool) -> &'static str {
+    if passed { "ok" } else { "FAIL" }
+}
+
+/// Prints the closing line for some cases, and fails if any did.
+fn summarise(passed: &[bool]) -> anyhow::Result<()> {
+    let failed = passed.iter().filter(|&&passed| !passed).count();
+    println!("{} passed, {failed} failed", passed.len() - failed);
+    anyhow::ensure!(failed == 0, "some cases failed");
+    Ok(())
 }

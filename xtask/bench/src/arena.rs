@@ -1,0 +1,91 @@
+//! The memory that stripes are drawn from.
+
+use std::ptr::{self, null_mut};
+
+use anyhow::Result;
+use memmap2::{Advice, MmapMut};
+
+use crate::cell::{Cell, Layout, MOST_SOURCES};
+
+const ARENA: usize = 1 << 30;
+const PAGE: usize = 4096;
+
+/// One job's buffers, listed in advance in the form that each interface takes.
+pub struct Stripe {
+    pub len: usize,
+    /// The buffers before `dest`: the sources, or for an update data and new.
+    pub count: usize,
+    pub dest: *mut u8,
+    /// Those, then `dest` twice. ISA-L takes the last pointer that it is given as its output.
+    pub pointers: [*mut u8; MOST_SOURCES + 2],
+    slices: [*const [u8]; MOST_SOURCES + 2],
+}
+
+impl Stripe {
+    /// The first `count` buffers.
+    ///
+    /// # Safety
+    ///
+    /// They must not be written while the result is in use.
+    #[inline(always)]
+    pub unsafe fn slices(&self, count: usize) -> &[&[u8]] {
+        // SAFETY: callers ask for no more than the stripe has, and the arena outlives it.
+        unsafe { std::slice::from_raw_parts(self.slices.as_ptr().cast(), count) }
+    }
+
+    /// # Safety
+    ///
+    /// `buffer` must be one of this stripe's, and used through nothing else meanwhile.
+    #[inline(always)]
+    pub unsafe fn bytes<'a>(&self, buffer: *mut u8) -> &'a mut [u8] {
+        // SAFETY: the caller's contract.
+        unsafe { std::slice::from_raw_parts_mut(buffer, self.len) }
+    }
+}
+
+pub struct Arena {
+    memory: MmapMut,
+    is_noise: bool,
+    pub random: fastrand::Rng,
+}
+
+impl Arena {
+    /// Zeroed, in huge pages as a kernel's direct map is.
+    pub fn new(random: fastrand::Rng) -> Result<Self> {
+        let mut memory = MmapMut::map_anon(ARENA)?;
+        memory.advise(Advice::HugePage)?;
+        memory.fill(0);
+        Ok(Self { memory, is_noise: false, random })
+    }
+
+    pub fn fill_with_noise(&mut self) {
+        if !std::mem::replace(&mut self.is_noise, true) {
+            self.random.fill(&mut self.memory);
+        }
+    }
+
+    /// A stripe at a random place. Its buffers do not overlap.
+    pub fn draw(&mut self, cell: &Cell) -> Stripe {
+        let (len, buffers) = (cell.len, cell.buffers());
+        let mut starts: Vec<usize> = Vec::new();
+        while starts.len() < buffers {
+            let page = self.random.usize(..(ARENA - buffers * len) / PAGE - 1) * PAGE;
+            let start = match cell.layout {
+                Layout::Scattered => page,
+                Layout::Packed => starts.last().map_or(page, |last| last + len),
+                Layout::Shifted => page + 16,
+                Layout::Misaligned => page + self.random.usize(..PAGE),
+            };
+            if starts.iter().all(|other| other.abs_diff(start) >= len) {
+                starts.push(start);
+            }
+        }
+
+        let mut pointers = [null_mut(); MOST_SOURCES + 2];
+        for (pointer, start) in pointers.iter_mut().zip(starts.iter().chain(starts.last())) {
+            *pointer = self.memory.as_mut_ptr().wrapping_add(*start);
+        }
+        let slices = pointers.map(|pointer| ptr::slice_from_raw_parts(pointer.cast_const(), len));
+        Stripe { len, count: buffers - 1, dest: pointers[buffers - 1], pointers, slices }
+    }
+}

@@ -1,0 +1,185 @@
+//! What is measured.
+
+use std::fmt;
+
+use serde::Serialize;
+
+pub const MOST_SOURCES: usize = 32;
+
+const KIB: usize = 1024;
+const MIB: usize = 1024 * KIB;
+
+/// Defines an enum whose variants print, and are written to JSON, as the given words.
+macro_rules! named {
+    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $word:literal,)+ }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display, strum::EnumIter)]
+        pub enum $name {
+            $($(#[$variant_doc])* #[serde(rename = $word)] #[strum(to_string = $word)] $variant,)+
+        }
+    };
+}
+
+named! {
+    /// A question that some cells answer together.
+    Suite {
+        /// With `SavingFpu`, against peers inside XSAVEC and XRSTOR.
+        Guard = "guard",
+        /// With no guard, against the best peer.
+        Grid = "grid",
+        /// The same, on shapes that nothing was tuned to.
+        Random = "random",
+        /// The same, on the shapes of Linux's KUnit benchmark.
+        Kunit = "kunit",
+        /// `avx512` against our own `avx`, as in the table of Linux's patch.
+        Patch = "patch",
+        /// `avx` against Linux-style loops of its width.
+        Avx = "avx",
+        /// `sse` against Linux-style loops of its width.
+        Sse = "sse",
+        /// Each generic template against a byte loop, all built soft-float.
+        Generic = "generic",
+        /// Short jobs with `SavingFpu`, against both always and never opening it.
+        Short = "short",
+        /// The C entry points against the Rust ones, with guards that do nothing.
+        C = "c",
+    }
+}
+
+named! {
+    Job {
+        Gen = "xor_gen",
+        Parity = "xor_parity",
+        Update = "xor_update",
+        Check = "xor_check",
+    }
+}
+
+named! {
+    Cache {
+        /// One stripe again and again.
+        Hot = "hot",
+        /// Stripes drawn from far more memory than any cache holds.
+        Cold = "cold",
+    }
+}
+
+named! {
+    Layout {
+        /// Each buffer starts on a page drawn at random.
+        Scattered = "scattered",
+        /// The buffers follow one another with no gap.
+        Packed = "packed",
+        /// Scattered, and 16 bytes into the page, as `malloc` leaves large blocks.
+        Shifted = "shifted",
+        /// Scattered, and each any number of bytes into its page.
+        Misaligned = "misaligned",
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Cell {
+    pub suite: Suite,
+    pub job: Job,
+    pub cache: Cache,
+    pub len: usize,
+    /// A check also reads parity. An update has one source: the new block.
+    pub sources: usize,
+    pub layout: Layout,
+    /// Ours, if not the one that init chooses.
+    pub template: Option<&'static str>,
+}
+
+impl Cell {
+    pub fn buffers(&self) -> usize {
+        self.sources + if self.job == Job::Update { 2 } else { 1 }
+    }
+}
+
+impl fmt::Display for Cell {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { suite, job, cache, len, sources, layout, template } = self;
+        write!(f, "{suite} {job} {len}B x{sources} {cache} {layout}")?;
+        template
+            .filter(|&name| name != suite.to_string())
+            .map_or(Ok(()), |name| write!(f, " {name}"))
+    }
+}
+
+pub fn all(random: &mut fastrand::Rng) -> Vec<Cell> {
+    use Cache::{Cold, Hot};
+    use Layout::{Misaligned, Packed, Scattered, Shifted};
+
+    const JOBS: [Job; 4] = [Job::Gen, Job::Parity, Job::Update, Job::Check];
+    const SIZES: [usize; 4] = [512, 4 * KIB, 64 * KIB, MIB];
+    const COUNTS: [usize; 7] = [1, 2, 4, 7, 11, 16, 32];
+
+    let mut cells = Vec::new();
+    let mut add = |suite,
+                   template,
+                   jobs: &[Job],
+                   caches: &[Cache],
+                   lens: &[usize],
+                   counts: &[usize],
+                   layouts: &[Layout]| {
+        for (&job, &cache, &len, &sources, &layout) in
+            itertools::iproduct!(jobs, caches, lens, counts, layouts)
+        {
+            if job != Job::Update || sources == counts[0] {
+                let sources = if job == Job::Update { 1 } else { sources };
+                cells.push(Cell { suite, job, cache, len, sources, layout, template });
+            }
+        }
+    };
+    let (gen_only, page) = (&[Job::Gen], &[4 * KIB]);
+    add(Suite::Guard, None, &JOBS, &[Hot], page, &COUNTS[..5], &[Scattered, Packed]);
+    add(Suite::Grid, None, &JOBS, &[Hot, Cold], &SIZES, &COUNTS, &[Scattered, Packed]);
+    add(
+        Suite::Kunit,
+        None,
+        gen_only,
+        &[Hot],
+        &[4 * KIB, 16 * KIB],
+        &[4, 5, 6, 7, 8, 10, 12, 15, 16, 32],
+        &[Scattered],
+    );
+    add(Suite::Patch, Some("avx512"), gen_only, &[Hot], page, &[1, 2, 3, 4], &[Scattered]);
+    add(Suite::Avx, Some("avx"), gen_only, &[Hot, Cold], &SIZES, &COUNTS, &[Scattered]);
+    add(Suite::Sse, Some("sse"), gen_only, &[Hot, Cold], &SIZES, &COUNTS, &[Scattered]);
+    for template in ["8regs", "8regs_prefetch", "32regs", "32regs_prefetch"] {
+        add(Suite::Generic, Some(template), gen_only, &[Hot], page, &COUNTS[..5], &[Scattered]);
+    }
+    add(
+        Suite::Short,
+        None,
+        gen_only,
+        &[Hot],
+        &[16, 63, 64, 127, 128, 255, 256, 511, 512],
+        &[1, 4],
+        &[Scattered],
+    );
+    add(Suite::C, None, &JOBS, &[Hot], &SIZES[..3], &[1, 4, 16], &[Scattered]);
+
+    for job in JOBS.into_iter().cycle().take(240) {
+        let len = match random.u8(..8) {
+            0 | 1 => [520, 528, 4104, 4160, 4224][random.usize(..5)],
+            2 | 3 => 512 * random.usize(1..=256),
+            4 => random.usize(64..4 * KIB),
+            5 | 6 => (2.0_f64.powf(12.0 + 9.0 * random.f64())) as usize,
+            _ => 10 * MIB,
+        };
+        let most = if random.bool() || len > 4 * MIB { 8 } else { MOST_SOURCES };
+        let sources = random.usize(1..=most);
+        let layout = [Scattered, Packed, Shifted, Misaligned][random.usize(..4)];
+        add(
+            Suite::Random,
+            None,
+            &[job],
+            &[[Hot, Cold][random.usize(..2)]],
+            &[len],
+            &[sources],
+            &[layout],
+        );
+    }
+    cells
+}

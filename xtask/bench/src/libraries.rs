@@ -1,0 +1,57 @@
+//! The shared libraries that xtask prepares.
+
+use std::ffi::{c_char, c_int};
+use std::path::Path;
+
+use anyhow::Result;
+use libloading::Library;
+
+type Buffers = *const *mut u8;
+
+#[derive(Clone, Copy)]
+pub struct Libraries {
+    pub isal_gen: unsafe extern "C" fn(c_int, c_int, Buffers) -> c_int,
+    pub isal_check: unsafe extern "C" fn(c_int, c_int, Buffers) -> c_int,
+    pub byte_loop: unsafe extern "C" fn(*mut u8, Buffers, usize, usize),
+    pub c_force: unsafe extern "C" fn(*const c_char) -> c_int,
+    pub c_gen: unsafe extern "C" fn(*mut u8, Buffers, usize, usize) -> c_int,
+    pub c_parity: unsafe extern "C" fn(*mut u8, Buffers, usize, usize) -> c_int,
+    pub c_update: unsafe extern "C" fn(*mut u8, *mut u8, *const u8, usize) -> c_int,
+    pub c_check: unsafe extern "C" fn(Buffers, usize, usize, *mut usize) -> c_int,
+}
+
+/// `struct raid_xor_guard`, for user space, where there is nothing to do.
+#[repr(C)]
+struct Guard(u32, extern "C" fn(*mut usize) -> bool, extern "C" fn(usize));
+
+static NO_GUARD: Guard = {
+    extern "C" fn begin(_: *mut usize) -> bool {
+        true
+    }
+    extern "C" fn end(_: usize) {}
+    Guard(!0, begin, end)
+};
+
+impl Libraries {
+    pub fn load(isal: &Path, soft_float: &Path) -> Result<Self> {
+        // SAFETY: these are the signatures in raid.h, raid_xor.h and byte_loop.rs, and the
+        // libraries are never unloaded.
+        unsafe {
+            let isal = Box::leak(Box::new(Library::new(isal)?));
+            let ours = Box::leak(Box::new(Library::new(soft_float)?));
+            ours.get::<unsafe extern "C" fn(&Guard) -> c_int>("raid_xor_init_with_guard")?(
+                &NO_GUARD,
+            );
+            Ok(Self {
+                isal_gen: *isal.get("xor_gen")?,
+                isal_check: *isal.get("xor_check")?,
+                byte_loop: *ours.get("byte_loop")?,
+                c_force: *ours.get("raid_xor_force")?,
+                c_gen: *ours.get("raid_xor_gen")?,
+                c_parity: *ours.get("raid_xor_parity")?,
+                c_update: *ours.get("raid_xor_update")?,
+                c_check: *ours.get("raid_xor_check")?,
+            })
+        }
+    }
+}

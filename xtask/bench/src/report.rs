@@ -1,0 +1,91 @@
+//! The tables.
+
+use comfy_table::{CellAlignment, Table, presets};
+use itertools::Itertools;
+use strum::IntoEnumIterator;
+
+use crate::cell::{Job, Suite};
+use crate::measure::Outcome;
+
+/// A cell below this ratio counts as a loss.
+const LEVEL: f64 = 0.95;
+
+pub fn geometric_mean(values: impl Iterator<Item = f64>) -> Option<f64> {
+    let logarithms = values.map(f64::ln).collect_vec();
+    (!logarithms.is_empty())
+        .then(|| (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp())
+}
+
+fn print_table(title: &str, header: &[&str], rows: impl Iterator<Item = Vec<String>>) {
+    let mut table = Table::new();
+    table.load_style(presets::ASCII_MARKDOWN).set_header(header).add_rows(rows);
+    table
+        .column_iter_mut()
+        .skip(1)
+        .for_each(|column| column.set_cell_alignment(CellAlignment::Right));
+    println!("{title}\n\n{table}\n");
+}
+
+fn print_cells<'a>(title: &str, outcomes: impl Iterator<Item = &'a Outcome>) {
+    let rows = outcomes.map(|Outcome { cell, ours, peers, limit, ratio }| {
+        vec![
+            cell.to_string(),
+            format!("{:.1}", ours.ns_per_call),
+            format!("{:.1}", (cell.len * cell.sources) as f64 / ours.ns_per_call),
+            peers[0].name.to_owned(),
+            format!("{:.1}", peers[0].ns_per_call),
+            limit.as_ref().map_or(String::new(), |limit| format!("{:.1}", limit.ns_per_call)),
+            format!("{ratio:.2}"),
+        ]
+    });
+    print_table(
+        title,
+        &["cell", "ns", "GB/s", "best peer", "its ns", "read-only ns", "ratio"],
+        rows,
+    );
+}
+
+/// `outcomes` must be in order of suite.
+pub fn print(outcomes: &[Outcome]) {
+    print_cells("Every cell. GB/s counts source bytes: length times sources.", outcomes.iter());
+
+    let unguarded =
+        outcomes.iter().filter(|it| matches!(it.cell.suite, Suite::Grid | Suite::Random));
+    print_cells(
+        "The five worst without a guard.",
+        unguarded.sorted_by(|a, b| a.ratio.total_cmp(&b.ratio)).take(5),
+    );
+
+    let rows = outcomes.chunk_by(|a, b| a.cell.suite == b.cell.suite).map(|suite| {
+        let mean =
+            |job| geometric_mean(suite.iter().filter(|it| it.cell.job == job).map(|it| it.ratio));
+        let level = suite.iter().filter(|it| it.ratio >= LEVEL).count();
+        let of_limit = suite
+            .iter()
+            .filter_map(|it| Some(it.limit.as_ref()?.ns_per_call / it.ours.ns_per_call));
+        let times =
+            |ratio: Option<f64>| ratio.map_or(String::new(), |ratio| format!("{ratio:.2}x"));
+
+        let mut row = vec![suite[0].cell.suite.to_string()];
+        row.extend(Job::iter().map(mean).map(times));
+        row.push(format!(
+            "{level}/{} ({:.1}%)",
+            suite.len(),
+            100.0 * level as f64 / suite.len() as f64
+        ));
+        row.push(times(suite.iter().map(|it| it.ratio).reduce(f64::min)));
+        row.push(times(geometric_mean(of_limit)));
+        row
+    });
+    let header = [
+        "suite",
+        "xor_gen",
+        "xor_parity",
+        "xor_update",
+        "xor_check",
+        "cells at 0.95x",
+        "worst",
+        "of read-only",
+    ];
+    print_table("Speed against the best peer in each cell, as geometric means.", &header, rows);
+}

@@ -1,0 +1,57 @@
+//! `cargo xtask bench`: gets the peers ready, and runs the benchmark's own package.
+
+use anyhow::{Result, ensure};
+use xshell::cmd;
+
+use crate::setup::{self, apt, target};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// See `cargo xtask bench --help`.
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    arguments: Vec<String>,
+}
+
+pub fn run(Args { arguments }: Args) -> Result<()> {
+    ensure!(
+        cfg!(all(target_arch = "x86_64", target_os = "linux")),
+        "the benchmark needs x86-64 Linux"
+    );
+    let sh = setup::shell()?;
+
+    // The newer ISA-L is the stronger peer.
+    let isal = setup::conda("isa-l=2.32.1").map(|prefix| prefix.join("lib/libisal.so")).or_else(
+        |error| {
+            const DEBIAN: &str = "/usr/lib/x86_64-linux-gnu/libisal.so";
+            eprintln!("using Debian's ISA-L: {error:#}");
+            apt::require(&[apt::Package::new("libisal-dev", DEBIAN)]).map(|()| DEBIAN.into())
+        },
+    )?;
+
+    // Kernel code, compiled as a kernel compiles it, in a form that a user program can load.
+    apt::require(&[apt::GCC])?;
+    let (out, bare) = (sh.create_dir("target/bench")?, target::X86_64);
+    crate::staticlib::build(bare, &out)?;
+    target::Target::require(bare)?
+        .rustc(&sh)
+        .args([
+            "-O",
+            "--edition=2024",
+            "--crate-type=lib",
+            "--emit=obj",
+            "xtask/bench/byte_loop.rs",
+            "--out-dir",
+        ])
+        .arg(&out)
+        .run()?;
+    cmd!(sh, "gcc -shared -nostdlib -o {out}/soft_float.so {out}/byte_loop.o -Wl,--whole-archive {out}/libraid_xor.a")
+        .quiet()
+        .run()?;
+
+    cmd!(sh, "cargo run --quiet --release --package raid-xor-bench -- {arguments...}")
+        .env("ISAL_LIBRARY", isal)
+        .env("SOFT_FLOAT_LIBRARY", out.join("soft_float.so"))
+        .quiet()
+        .run()?;
+    Ok(())
+}

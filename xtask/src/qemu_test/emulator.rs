@@ -1,0 +1,144 @@
+//! Boots one image under QEMU or Bochs: in software, with no network and no display.
+
+use std::fs::{self, File};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use wait_timeout::ChildExt;
+
+use super::cases::Arch;
+use crate::setup::apt::{self, Package};
+
+/// A boot takes a second or two, and much longer only on a very busy machine.
+const DEADLINE: Duration = Duration::from_secs(20);
+
+const VGA_BIOS: &str = "/usr/share/vgabios/vgabios.bin";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Emulator {
+    Qemu,
+    /// Slower, but it has AVX-512.
+    Bochs,
+}
+
+/// What a boot left behind. No emulator's exit status tells success from a crash.
+pub struct Transcript {
+    pub serial: String,
+    pub emulator_output: String,
+    pub timed_out: bool,
+}
+
+impl Emulator {
+    pub fn name(self) -> &'static str {
+        if self == Self::Qemu { "qemu" } else { "bochs" }
+    }
+
+    pub fn packages(self, arch: Arch) -> Vec<Package> {
+        match (self, arch) {
+            (Self::Bochs, _) => vec![
+                Package::new("bochs", "bochs"),
+                Package::new("bochs-term", "/usr/share/doc/bochs-term"),
+                Package::new("vgabios", VGA_BIOS),
+            ],
+            (Self::Qemu, Arch::X86_64 | Arch::X86) => vec![apt::QEMU_X86],
+            (Self::Qemu, Arch::Aarch64) => {
+                vec![Package::new("qemu-system-arm", "qemu-system-aarch64")]
+            }
+            (Self::Qemu, Arch::Riscv64) => {
+                vec![Package::new("qemu-system-misc", "qemu-system-riscv64")]
+            }
+        }
+    }
+
+    pub fn boot(self, arch: Arch, cpu: &str, image: &[u8]) -> Result<Transcript> {
+        let folder = tempfile::tempdir()?;
+        fs::write(folder.path().join("image"), image)?;
+        let command = match self {
+            Self::Bochs => bochs(cpu, folder.path())?,
+            Self::Qemu => {
+                let mut qemu = qemu(arch, cpu);
+                qemu.args(match arch {
+                    Arch::X86_64 | Arch::X86 => {
+                        &["-device", "isa-debug-exit,iobase=0xf4", "-bios"][..]
+                    }
+                    Arch::Aarch64 => &["-machine", "virt,gic-version=2", "-kernel"],
+                    Arch::Riscv64 => &["-machine", "virt", "-kernel"],
+                });
+                qemu.arg("image");
+                qemu
+            }
+        };
+        run(command, folder.path())
+    }
+}
+
+/// A two-CPU machine that [`run`] can record.
+pub fn qemu(arch: Arch, cpu: &str) -> Command {
+    let mut qemu = Command::new(match arch {
+        Arch::X86_64 => "qemu-system-x86_64",
+        Arch::X86 => "qemu-system-i386",
+        Arch::Aarch64 => "qemu-system-aarch64",
+        Arch::Riscv64 => "qemu-system-riscv64",
+    });
+    qemu.args("-accel tcg -nodefaults -nic none -display none -no-reboot -m 128 -smp 2".split(' '));
+    qemu.args(["-serial", "file:serial", "-cpu", cpu]);
+    qemu
+}
+
+fn bochs(cpu: &str, folder: &Path) -> Result<Command> {
+    let settings = [
+        // The only other display is a VNC server.
+        "display_library: term",
+        "megs: 32",
+        &format!("cpu: model={cpu}, count=2, quantum=32, ips=2000000, reset_on_triple_fault=0"),
+        "romimage: file=image",
+        &format!("vgaromimage: file={VGA_BIOS}"),
+        "com1: enabled=1, mode=file, dev=serial",
+        "sound: driver=dummy",
+        "speaker: enabled=0",
+        "clock: sync=none",
+        "panic: action=fatal",
+        "info: action=ignore",
+    ];
+    fs::write(folder.join("bochsrc"), settings.join("\n") + "\n")?;
+    // Debian's build starts in its debugger: continue, then quit.
+    fs::write(folder.join("debugger"), "c\nq\n")?;
+    let mut bochs = Command::new("bochs");
+    bochs.args(["-q", "-f", "bochsrc", "-rc", "debugger"]).env("TERM", "dumb");
+    Ok(bochs)
+}
+
+/// Runs an emulator in `folder`, where it writes the file `serial`, and kills it at the deadline.
+pub fn run(mut emulator: Command, folder: &Path) -> Result<Transcript> {
+    let output = File::create(folder.join("output"))?;
+    emulator.current_dir(folder).stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output);
+    let mut child =
+        emulator.spawn().with_context(|| format!("cannot start {:?}", emulator.get_program()))?;
+    let waited = child.wait_timeout(DEADLINE);
+    child.kill()?;
+    child.wait()?;
+    let read = |name| {
+        String::from_utf8_lossy(&fs::read(folder.join(name)).unwrap_or_default()).into_owned()
+    };
+    Ok(Transcript {
+        serial: read("serial"),
+        emulator_output: read("output"),
+        timed_out: waited?.is_none(),
+    })
+}
+
+impl Transcript {
+    /// Prints what a person needs to see of a failed boot.
+    pub fn print(&self) {
+        println!(
+            "--- serial log\n{}\n--- emulator\n{}",
+            self.serial.trim_end(),
+            self.emulator_output.trim_end()
+        );
+        if self.timed_out {
+            println!("--- killed after {} s", DEADLINE.as_secs());
+        }
+    }
+}
