@@ -1,11 +1,13 @@
 //! Where a job runs: in scalar code, or in guarded sections that fall back to it.
 
 use core::marker::PhantomData;
+use core::pin::{Pin, pin};
 
 use crate::features::Features;
 use crate::fpu::{FpuGuard, RegisterSet, section};
+use crate::job::Job;
 use crate::kernel::Kernel;
-use crate::passes::Job;
+use crate::passes::Passes;
 use crate::scalar::Fallback;
 use crate::span::{LINE, Span};
 
@@ -15,9 +17,8 @@ pub(crate) trait Engine {
     ///
     /// # Safety
     ///
-    /// Each of the job's buffers must be `len` bytes long, and this CPU must be able to run the
-    /// engine.
-    unsafe fn run(job: impl Job, len: usize) -> Option<usize>;
+    /// This CPU must be able to run the engine.
+    unsafe fn run(job: impl Job) -> Option<usize>;
 }
 
 /// A kernel that needs no guard, and takes spans of any length.
@@ -25,10 +26,15 @@ pub(crate) struct Unguarded<K>(PhantomData<K>);
 
 impl<K: Kernel> Engine for Unguarded<K> {
     #[inline(always)]
-    unsafe fn run(job: impl Job, len: usize) -> Option<usize> {
+    unsafe fn run(job: impl Job) -> Option<usize> {
         const { assert!(K::MIN_LEN == 0) };
-        // SAFETY: the span is the whole of each buffer.
-        unsafe { job.run::<K>(Span::whole(len)) }
+        // SAFETY: the caller vouches for the kernel, and the span is the whole of each buffer.
+        unsafe {
+            if job.is_one_pass::<K>() && job.in_one_pass::<K>() {
+                return None;
+            }
+            job.in_pieces(Span::whole(job.len()), Passes::of::<K>())
+        }
     }
 }
 
@@ -49,71 +55,85 @@ pub(crate) struct Guarded<K, G>(PhantomData<(K, G)>);
 
 impl<K: SimdKernel, G: FpuGuard> Engine for Guarded<K, G> {
     #[inline(always)]
-    unsafe fn run(job: impl Job, len: usize) -> Option<usize> {
+    unsafe fn run(job: impl Job) -> Option<usize> {
         const { assert!(K::MIN_LEN <= LINE) };
-        // SAFETY: `in_sections` passes spans of a line or more, while the guard lends the kernel
-        // its registers.
+        // SAFETY: the caller vouches for the kernel and the guard. `repays_a_section` holds only
+        // for a line or more.
         unsafe {
-            in_sections::<G>(
-                K::REGISTERS,
-                job,
-                len,
-                #[inline(always)]
-                move |span| job.run::<K>(span),
-            )
+            if !repays_a_section::<G>(job) {
+                return in_scalar(job);
+            }
+            let mut guard = pin!(G::default());
+            if job.is_one_pass::<K>() && job.touched_bytes() <= G::MAX_SECTION_BYTES {
+                match section(guard.as_mut(), K::REGISTERS, || job.in_one_pass::<K>()) {
+                    Some(true) => return None,
+                    Some(false) => {}
+                    None => return in_scalar(job),
+                }
+            }
+            in_pieces_and_sections(guard, K::REGISTERS, job, Passes::of::<K>())
         }
     }
 }
 
-/// Does `job` by calling `simd` on successive spans, one section each. What the guard declines,
-/// or is not worth opening for, is done in scalar code.
-///
-/// `simd` is called only inside a section, with a line or more.
+/// Whether `job` is long enough for vectors, and for `G` to be worth opening.
+#[inline(always)]
+pub(crate) fn repays_a_section<G: FpuGuard>(job: impl Job) -> bool {
+    job.len() >= LINE && job.touched_bytes() >= G::MIN_SECTION_BYTES
+}
+
+/// Does all of `job` with no guard.
+#[inline(never)]
+pub(crate) fn in_scalar(job: impl Job) -> Option<usize> {
+    // SAFETY: integer code runs anywhere.
+    unsafe { Unguarded::<Fallback>::run(job) }
+}
+
+/// One copy serves all the kernels under a guard.
 ///
 /// # Safety
 ///
-/// The job's buffers must be `len` bytes long. The CPU must have `registers`, `G` must support
-/// them, and `simd` must keep to them.
-#[inline(always)]
-pub(crate) unsafe fn in_sections<G: FpuGuard>(
+/// As for [`in_sections`], with `passes` for `simd`.
+#[inline(never)]
+unsafe fn in_pieces_and_sections(
+    guard: Pin<&mut impl FpuGuard>,
     registers: RegisterSet,
     job: impl Job,
-    len: usize,
-    simd: impl Fn(Span) -> Option<usize>,
+    passes: &Passes,
 ) -> Option<usize> {
-    let mut left = Span::whole(len);
-    let touched = len.saturating_mul(job.buffers());
-    if len >= LINE && touched >= G::MIN_SECTION_BYTES {
-        let longest = match touched <= G::MAX_SECTION_BYTES {
-            true => len.max(2 * LINE),
-            false => G::MAX_SECTION_BYTES.checked_div(job.buffers()).unwrap_or(0),
-        };
-        // With thousands of sources no useful piece fits a section, and the bound comes first.
-        while longest >= 2 * LINE {
-            let piece = Span { end: left.start + left.first_cut(longest), ..left };
-            // SAFETY: the caller vouches for `registers` and `simd`.
-            match unsafe {
-                section::<G, _>(
-                    registers,
-                    #[inline(always)]
-                    || simd(piece),
-                )
-            } {
-                None => break,
-                Some(None) if piece.end < len => left.start = piece.end,
-                Some(outcome) => return outcome,
-            }
-        }
-    }
-    // SAFETY: `left` is the part of the buffers that no section has done.
-    unsafe { in_scalar(job, left) }
+    // SAFETY: `in_sections` passes spans of a line or more, while the guard lends the registers.
+    unsafe { in_sections(guard, registers, &job, |span| job.in_pieces(span, passes)) }
 }
 
+/// Does `job` by calling `simd` on successive spans of a line or more, each inside a section. If
+/// the guard declines, the rest is done in scalar code.
+///
 /// # Safety
 ///
-/// `span` must lie within the job's buffers.
-#[inline(never)]
-unsafe fn in_scalar(job: impl Job, span: Span) -> Option<usize> {
-    // SAFETY: the fallback runs anywhere, on spans of any length.
-    unsafe { job.run::<Fallback>(span) }
+/// The job must be at least a line long. The CPU must have `registers`, `G` must support them, and
+/// `simd` must keep to them.
+#[inline(always)]
+pub(crate) unsafe fn in_sections<G: FpuGuard>(
+    mut guard: Pin<&mut G>,
+    registers: RegisterSet,
+    job: &impl Job,
+    simd: impl Fn(Span) -> Option<usize>,
+) -> Option<usize> {
+    let longest = match job.touched_bytes() <= G::MAX_SECTION_BYTES {
+        true => usize::MAX,
+        false => G::MAX_SECTION_BYTES.checked_div(job.buffers()).unwrap_or(0),
+    };
+    let mut left = Span::whole(job.len());
+    // With thousands of sources no useful piece fits a section, and the bound comes first.
+    while longest >= 2 * LINE {
+        let piece = Span { end: left.start + left.first_cut(longest), ..left };
+        // SAFETY: the caller vouches for `registers` and `simd`.
+        match unsafe { section(guard.as_mut(), registers, || simd(piece)) } {
+            None => break,
+            Some(None) if piece.end < left.end => left.start = piece.end,
+            Some(outcome) => return outcome,
+        }
+    }
+    // SAFETY: `left` is what no section has done, and integer code runs on any span.
+    unsafe { job.in_pieces(left, Passes::of::<Fallback>()) }
 }

@@ -1,6 +1,6 @@
 //! The contract between SIMD templates and whoever owns the vector registers.
 
-use core::pin::{Pin, pin};
+use core::pin::Pin;
 
 /// The registers that a template changes, and so all that a guard has to save.
 ///
@@ -15,7 +15,7 @@ pub enum RegisterSet {
     /// x86: ymm0-5 at the machine's full width. The template ends with `vzeroupper`, which also
     /// clears all but the low 128 bits of registers 6-15.
     Ymm,
-    /// x86-64: zmm20-23.
+    /// x86-64: zmm20-29.
     Zmm,
     /// AArch64: v16-31. With SVE, writing one also clears the rest of its Z register.
     Neon,
@@ -25,8 +25,8 @@ pub enum RegisterSet {
 
 /// Lends the vector registers to a template: Linux's `kernel_fpu_begin` and `kernel_fpu_end`.
 ///
-/// For each section the crate makes a guard with [`Default`] in the caller's frame, pins it, and
-/// calls [`begin`](Self::begin), then [`end`](Self::end). The value is the place for a save area
+/// A job makes a guard with [`Default`] in the caller's frame, pins it, and calls
+/// [`begin`](Self::begin) and then [`end`](Self::end) for each of its sections. The value is the place for a save area
 /// or a preemption token, and need not be `Send`. A job never nests sections, and opens none for
 /// scalar, empty or rejected work; but an interrupt may start a job of its own inside a section.
 ///
@@ -67,7 +67,7 @@ pub unsafe trait FpuGuard: Default {
 
     /// Jobs that touch fewer bytes than this run in scalar code, which is done before a guard
     /// would have paid for itself.
-    const MIN_SECTION_BYTES: usize = 1024;
+    const MIN_SECTION_BYTES: usize = 2048;
 
     /// Whether this guard can lend `registers`. Asked when a template is made, not for each job.
     fn supports(registers: RegisterSet) -> bool;
@@ -98,6 +98,7 @@ pub unsafe trait FpuGuard: Default {
 /// The CPU must have `registers`, `G` must support them, and `work` must keep to them.
 #[inline(always)]
 pub(crate) unsafe fn section<G: FpuGuard, R>(
+    mut guard: Pin<&mut G>,
     registers: RegisterSet,
     work: impl FnOnce() -> R,
 ) -> Option<R> {
@@ -112,7 +113,6 @@ pub(crate) unsafe fn section<G: FpuGuard, R>(
         }
     }
 
-    let mut guard = pin!(G::default());
     // SAFETY: the caller vouches for `registers` and `work`, and `Open` calls `end`.
     if !unsafe { guard.as_mut().begin(registers) } {
         return None;

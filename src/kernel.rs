@@ -13,6 +13,9 @@ pub(crate) const FOLD: Op = 0;
 pub(crate) const CHECK: Op = 1;
 /// With inputs parity, data and new: stores it to `dest`, which is parity, and copies new to data.
 pub(crate) const UPDATE: Op = 2;
+/// Stores it to `dest`, which is no input and starts on a line, without first reading `dest` into
+/// the cache.
+pub(crate) const STREAM: Op = 3;
 
 /// One pass over a few buffers, at any alignment.
 ///
@@ -23,6 +26,9 @@ pub(crate) unsafe trait Kernel {
     /// The most inputs in one pass, from 3 to [`WIDEST_PASS`].
     const MAX_INPUTS: usize;
 
+    /// The most inputs for [`STREAM`], which few kernels have.
+    const MAX_STREAMED: usize = 0;
+
     /// The shortest span, at most a [line](crate::span::LINE).
     const MIN_LEN: usize;
 
@@ -31,7 +37,7 @@ pub(crate) unsafe trait Kernel {
     /// # Safety
     ///
     /// The kernel's instructions must be usable here and now. `span` must hold `MIN_LEN` bytes,
-    /// and `N` must be in `1..=MAX_INPUTS`. Each pointer, offset by `span` with wrapping
+    /// and `N` must be in `1..=MAX_INPUTS` or, to stream, `1..=MAX_STREAMED`. Each pointer, offset by `span` with wrapping
     /// arithmetic, must be readable, and writable if `OP` writes it. A written buffer must overlap
     /// no other, except as `OP` says.
     unsafe fn pass<const OP: Op, const N: usize>(

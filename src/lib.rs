@@ -55,18 +55,19 @@ mod self_test;
 
 mod template;
 
-#[forbid(unsafe_code)]
-mod derived;
+mod custom;
 mod fused;
 
 mod engine;
 
 #[forbid(unsafe_code)]
 mod features;
-mod passes;
+mod job;
 mod scalar;
 
 mod fpu;
+mod passes;
+
 mod kernel;
 
 #[forbid(unsafe_code)]

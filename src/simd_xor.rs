@@ -1,13 +1,14 @@
 //! A user's SIMD loop, run under the same guard machinery as the built-in ones.
 
+use core::pin::pin;
 use core::slice;
 
 use crate::cpu::Cpu;
-use crate::derived::for_each_group;
-use crate::engine::in_sections;
+use crate::custom::for_each_group;
+use crate::engine::{in_scalar, in_sections, repays_a_section};
 use crate::features::Features;
 use crate::fpu::{FpuGuard, RegisterSet};
-use crate::passes::Fold;
+use crate::job::Fold;
 use crate::span::Span;
 use crate::template::XorBlockTemplate;
 
@@ -55,10 +56,12 @@ impl XorBlockTemplate {
 ///
 /// The lengths must be equal, and this CPU and `G` must be able to run `T`.
 unsafe fn accumulate<T: SimdXor, G: FpuGuard>(dest: &mut [u8], srcs: &[&[u8]]) {
-    if srcs.is_empty() {
+    let (len, dest) = (dest.len(), dest.as_mut_ptr());
+    let job = Fold { dest, first: dest, rest: srcs, len };
+    if srcs.is_empty() || !repays_a_section::<G>(job) {
+        in_scalar(job);
         return;
     }
-    let (len, dest) = (dest.len(), dest.as_mut_ptr());
     let simd = |span: Span| {
         // SAFETY: `span` lies within `dest`, which nothing else uses during a section.
         let window = unsafe { slice::from_raw_parts_mut(dest.add(span.start), span.len()) };
@@ -67,5 +70,5 @@ unsafe fn accumulate<T: SimdXor, G: FpuGuard>(dest: &mut [u8], srcs: &[&[u8]]) {
         None
     };
     // SAFETY: the caller's contract, and `T`'s.
-    unsafe { in_sections::<G>(T::REGISTERS, Fold { dest, first: dest, rest: srcs }, len, simd) };
+    unsafe { in_sections(pin!(G::default()), T::REGISTERS, &job, simd) };
 }

@@ -60,8 +60,9 @@ impl Span {
         self.skew(buffer) != 0 && self.len() >= ALIGN_FROM
     }
 
+    /// How far into a line the span starts in `buffer`.
     #[inline(always)]
-    fn skew(self, buffer: *const u8) -> usize {
+    pub(crate) fn skew(self, buffer: *const u8) -> usize {
         buffer.addr().wrapping_add(self.start) % LINE
     }
 

@@ -2,14 +2,15 @@
 
 use core::fmt;
 
+use crate::custom::Custom;
 use crate::engine::Engine;
 use crate::error::{Buffer, XorError};
-use crate::{derived, fused};
+use crate::fused::Fused;
 
-// Unsafe to call with unequal lengths.
-type FoldFn = unsafe fn(&mut [u8], &[&[u8]]);
-type UpdateFn = unsafe fn(&mut [u8], &mut [u8], &[u8]);
-type CheckFn = unsafe fn(&[&[u8]]) -> Option<usize>;
+enum Jobs {
+    Fused(Fused),
+    Custom(Custom),
+}
 
 /// One implementation of the four jobs: Linux's `struct xor_block_template`.
 ///
@@ -30,15 +31,11 @@ type CheckFn = unsafe fn(&[&[u8]]) -> Option<usize>;
 /// # Ok::<(), raid_xor::XorError>(())
 /// ```
 ///
-/// A template's functions are only ever given buffers of equal length. That length, and the
-/// number of sources, may be zero.
+/// A template's functions are only ever given buffers of equal length. That length may be zero.
 // Invariant: each function is sound to call, on this machine, with buffers of equal length.
 pub struct XorBlockTemplate {
     name: &'static str,
-    accumulate: FoldFn,
-    parity: Option<FoldFn>,
-    update: Option<UpdateFn>,
-    check: Option<CheckFn>,
+    jobs: Jobs,
 }
 
 impl XorBlockTemplate {
@@ -52,42 +49,48 @@ impl XorBlockTemplate {
     /// Supplies [`xor_parity`](crate::xor_parity).
     #[must_use]
     pub const fn with_parity(mut self, parity: fn(&mut [u8], &[&[u8]])) -> Self {
-        self.parity = Some(parity);
+        if let Jobs::Custom(custom) = &mut self.jobs {
+            custom.parity = Some(parity);
+        }
         self
     }
 
     /// Supplies [`xor_update`](crate::xor_update), as `update(parity, data, new)`.
     #[must_use]
     pub const fn with_update(mut self, update: fn(&mut [u8], &mut [u8], &[u8])) -> Self {
-        self.update = Some(update);
+        if let Jobs::Custom(custom) = &mut self.jobs {
+            custom.update = Some(update);
+        }
         self
     }
 
     /// Supplies [`xor_check`](crate::xor_check). `check` returns the first bad offset, if any.
     #[must_use]
     pub const fn with_check(mut self, check: fn(&[&[u8]]) -> Option<usize>) -> Self {
-        self.check = Some(check);
+        if let Jobs::Custom(custom) = &mut self.jobs {
+            custom.check = Some(check);
+        }
         self
     }
 
     /// # Safety
     ///
     /// The template must be used only where `accumulate` is sound for buffers of equal length.
-    pub(crate) const unsafe fn derived_from(name: &'static str, accumulate: FoldFn) -> Self {
-        Self { name, accumulate, parity: None, update: None, check: None }
+    pub(crate) const unsafe fn derived_from(
+        name: &'static str,
+        accumulate: unsafe fn(&mut [u8], &[&[u8]]),
+    ) -> Self {
+        Self {
+            name,
+            jobs: Jobs::Custom(Custom { accumulate, parity: None, update: None, check: None }),
+        }
     }
 
     /// # Safety
     ///
     /// The template must be used only on a machine that can run `E`.
     pub(crate) const unsafe fn fused<E: Engine>(name: &'static str) -> Self {
-        Self {
-            name,
-            accumulate: fused::xor_gen::<E>,
-            parity: Some(fused::xor_parity::<E>),
-            update: Some(fused::xor_update::<E>),
-            check: Some(fused::xor_check::<E>),
-        }
+        Self { name, jobs: Jobs::Fused(Fused::of::<E>()) }
     }
 
     /// The template's name: for a built-in one Linux's, such as `"avx512"`.
@@ -99,8 +102,16 @@ impl XorBlockTemplate {
     #[inline]
     pub fn xor_gen(&self, dest: &mut [u8], srcs: &[&[u8]]) -> Result<(), XorError> {
         require_lengths(dest.len(), srcs, Buffer::Source)?;
-        // SAFETY: the lengths are equal.
-        unsafe { (self.accumulate)(dest, srcs) };
+        match &self.jobs {
+            _ if srcs.is_empty() => {}
+            Jobs::Fused(fused) => {
+                let (len, dest) = (dest.len(), dest.as_mut_ptr());
+                // SAFETY: the lengths are equal, and the borrows keep `dest` from the sources.
+                unsafe { (fused.fold)(dest, dest, srcs, len) }
+            }
+            // SAFETY: the lengths are equal.
+            Jobs::Custom(custom) => unsafe { (custom.accumulate)(dest, srcs) },
+        }
         Ok(())
     }
 
@@ -108,10 +119,14 @@ impl XorBlockTemplate {
     #[inline]
     pub fn xor_parity(&self, dest: &mut [u8], srcs: &[&[u8]]) -> Result<(), XorError> {
         require_lengths(dest.len(), srcs, Buffer::Source)?;
-        match self.parity {
+        match (&self.jobs, srcs) {
+            (_, []) => dest.fill(0),
+            // SAFETY: the lengths are equal, and the borrows keep `dest` from the sources.
+            (Jobs::Fused(fused), [first, rest @ ..]) => unsafe {
+                (fused.fold)(dest.as_mut_ptr(), first.as_ptr(), rest, dest.len())
+            },
             // SAFETY: the lengths are equal.
-            Some(parity) => unsafe { parity(dest, srcs) },
-            None => derived::xor_parity(self.accumulator(), dest, srcs),
+            (Jobs::Custom(custom), _) => unsafe { custom.xor_parity(dest, srcs) },
         }
         Ok(())
     }
@@ -126,10 +141,13 @@ impl XorBlockTemplate {
     ) -> Result<(), XorError> {
         require_length(parity.len(), data, Buffer::Data)?;
         require_length(parity.len(), new, Buffer::New)?;
-        match self.update {
+        match &self.jobs {
+            // SAFETY: the lengths are equal, and the borrows keep the buffers apart.
+            Jobs::Fused(fused) => unsafe {
+                (fused.update)(parity.as_mut_ptr(), data.as_mut_ptr(), new.as_ptr(), new.len())
+            },
             // SAFETY: the lengths are equal.
-            Some(update) => unsafe { update(parity, data, new) },
-            None => derived::xor_update(self.accumulator(), parity, data, new),
+            Jobs::Custom(custom) => unsafe { custom.xor_update(parity, data, new) },
         }
         Ok(())
     }
@@ -137,19 +155,15 @@ impl XorBlockTemplate {
     /// [`xor_check`](crate::xor_check) with this template.
     #[inline]
     pub fn xor_check(&self, bufs: &[&[u8]]) -> Result<(), XorError> {
-        require_lengths(bufs.first().map_or(0, |first| first.len()), bufs, Buffer::Member)?;
-        let bad_byte = match self.check {
+        let [first, rest @ ..] = bufs else { return Ok(()) };
+        require_lengths(first.len(), rest, |index| Buffer::Member(index + 1))?;
+        let bad_byte = match &self.jobs {
             // SAFETY: the lengths are equal.
-            Some(check) => unsafe { check(bufs) },
-            None => derived::xor_check(self.accumulator(), bufs),
+            Jobs::Fused(fused) => unsafe { (fused.check)(first, rest) },
+            // SAFETY: the lengths are equal.
+            Jobs::Custom(custom) => unsafe { custom.xor_check(bufs) },
         };
         bad_byte.map_or(Ok(()), |offset| Err(XorError::ParityMismatch { offset }))
-    }
-
-    /// `xor_gen` for the derived jobs, which pass only equal lengths and so see no error.
-    #[inline]
-    fn accumulator(&self) -> impl Fn(&mut [u8], &[&[u8]]) {
-        |dest, srcs| _ = self.xor_gen(dest, srcs)
     }
 }
 

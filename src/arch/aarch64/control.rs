@@ -47,6 +47,7 @@ impl Control {
         unsafe {
             asm!("mrs {}, daif", "msr daifset, #0b0011", out(reg) self.daif, options(nostack, preserves_flags));
             let cpacr = read_register!("cpacr_el1");
+            self.cpacr = None;
             if !hides_nothing(cpacr) {
                 return false;
             }

@@ -1,6 +1,6 @@
 //! `avx`: the first AVX only, whose 256-bit logic is all in the floating-point forms.
 
-use super::kernel::{Isa, Shape, define_pass};
+use super::kernel::{Isa, Shape};
 use crate::cpu::Cpu;
 use crate::engine::SimdKernel;
 use crate::features::Features;
@@ -25,15 +25,25 @@ unsafe impl SimdKernel for Avx {
 unsafe impl Isa for Avx {
     const WIDTH: usize = 32;
     const INPUTS: usize = 8;
-    const SHAPES: [Shape; 2] = [Shape { group: 4, stride: 256 }, Shape { group: 4, stride: 128 }];
+    const SHAPES: &[Shape] = &[
+        Shape { from_inputs: 1, group: 4, stride: 256 },
+        Shape { from_inputs: 4, group: 4, stride: 128 },
+    ];
+    const STREAMED: usize = 5;
 
     define_pass!(
         r"
         .macro v_load r, at;  vmovups ymm\r, [\at];          .endm
         .macro v_store r, at; vmovups [\at], ymm\r;          .endm
+        .macro v_stream r, at; vmovntps [\at], ymm\r;          .endm
         .macro v_xor r, at;   vxorps ymm\r, ymm\r, [\at];    .endm
         .macro v_or r, s;     vorps ymm\r, ymm\r, ymm\s;     .endm
         .macro v_finish;      vzeroupper;                    .endm
+        .macro v_xor_two r, at, other
+            v_xor \r, \other
+            v_load 0, \at
+            vxorps ymm\r, ymm\r, ymm0
+        .endm
         "
     );
 }

@@ -1,7 +1,7 @@
-//! `avx512`: AVX-512F only. It keeps to zmm20-23, which SSE and AVX code cannot see, so it needs
-//! no `vzeroupper` and the guard saves just four registers.
+//! `avx512`: AVX-512F only. It keeps to zmm20-29, which SSE and AVX code cannot see, so it needs
+//! no `vzeroupper` and the guard saves just ten registers.
 
-use super::kernel::{Isa, Shape, define_pass};
+use super::kernel::{Isa, Shape};
 use crate::cpu::Cpu;
 use crate::engine::SimdKernel;
 use crate::features::Features;
@@ -15,7 +15,7 @@ pub fn avx512<G: FpuGuard>(cpu: Cpu) -> Option<&'static XorBlockTemplate> {
 
 struct Avx512;
 
-// SAFETY: the macros below use AVX-512F, and groups of two reach no further than zmm23.
+// SAFETY: the macros below use AVX-512F on zmm20-29.
 unsafe impl SimdKernel for Avx512 {
     const NAME: &'static str = "avx512";
     const NEEDS: Features = Features::AVX512F;
@@ -26,7 +26,13 @@ unsafe impl SimdKernel for Avx512 {
 unsafe impl Isa for Avx512 {
     const WIDTH: usize = 64;
     const INPUTS: usize = 12;
-    const SHAPES: [Shape; 2] = [Shape { group: 2, stride: 256 }, Shape { group: 2, stride: 128 }];
+    const SHAPES: &[Shape] = &[
+        Shape { from_inputs: 1, group: 4, stride: 256 },
+        // Longer runs from each buffer keep this many streams from evicting each other's lines.
+        Shape { from_inputs: 6, group: 8, stride: 512 },
+        Shape { from_inputs: 10, group: 4, stride: 256 },
+    ];
+    const STREAMED: usize = 8;
     const TERNARY: bool = true;
 
     // 0x96 is the truth table of a three-way XOR.
@@ -34,6 +40,7 @@ unsafe impl Isa for Avx512 {
         r"
         .macro v_load r, at;  vmovdqu64 zmm2\r, [\at];         .endm
         .macro v_store r, at; vmovdqu64 [\at], zmm2\r;         .endm
+        .macro v_stream r, at; vmovntdq [\at], zmm2\r;         .endm
         .macro v_xor r, at;   vpxorq zmm2\r, zmm2\r, [\at];    .endm
         .macro v_or r, s;     vporq zmm2\r, zmm2\r, zmm2\s;    .endm
         .macro v_finish;                                       .endm

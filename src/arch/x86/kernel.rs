@@ -1,16 +1,17 @@
 //! Makes a [`Kernel`] of `pass.s` and one instruction set's few macros.
 
+use core::arch::asm;
 use core::mem::MaybeUninit;
 
-use crate::kernel::{CHECK, Kernel, Op};
-use crate::span::Span;
-
-/// Of 32-bit x86's seven registers, a frame pointer, the index and `dest` take three.
-const POINTER_REGISTERS: usize = if cfg!(target_arch = "x86") { 4 } else { 12 };
+use crate::kernel::{CHECK, Kernel, Op, STREAM};
+use crate::span::{LINE, Span};
 
 /// How a pass is unrolled.
+#[derive(Clone, Copy)]
 pub(super) struct Shape {
-    /// Vectors summed side by side: 1, 2 or 4.
+    /// It serves passes from this many inputs, up to the next shape.
+    pub(super) from_inputs: usize,
+    /// Vectors summed side by side: 1, 2, 4 or 8.
     pub(super) group: usize,
     /// Bytes in one turn of the loop: one to four groups.
     pub(super) stride: usize,
@@ -26,9 +27,11 @@ pub(super) unsafe trait Isa {
     const WIDTH: usize;
     /// The most inputs in one pass.
     const INPUTS: usize;
-    /// For one or two inputs, and for more, which leave less need to unroll.
-    const SHAPES: [Shape; 2];
-    /// Whether the macros include `v_xor_two`.
+    /// The most inputs in a pass that uses `v_stream`.
+    const STREAMED: usize = 0;
+    /// In rising order, from one input.
+    const SHAPES: &[Shape];
+    /// Whether `v_xor_two` is quicker than two of `v_xor`.
     const TERNARY: bool = false;
     /// How far ahead to prefetch, once for each group and input, or 0.
     const PREFETCH: usize = 0;
@@ -37,7 +40,7 @@ pub(super) unsafe trait Isa {
     ///
     /// # Safety
     ///
-    /// That macro's contract, and [`Kernel`]'s.
+    /// That macro's contract, and [`Kernel::pass`]'s.
     unsafe fn xor_pass<const OP: Op, const N: usize>(
         dest: *mut u8,
         inputs: [*const u8; N],
@@ -45,18 +48,33 @@ pub(super) unsafe trait Isa {
     );
 }
 
+pub(super) const fn shape<I: Isa>(op: Op, inputs: usize) -> Shape {
+    // Streaming waits on memory, and so gains nothing from more code.
+    if op == STREAM {
+        return Shape { from_inputs: 1, group: 2, stride: 2 * I::WIDTH };
+    }
+    let mut index = I::SHAPES.len() - 1;
+    while I::SHAPES[index].from_inputs > inputs {
+        index -= 1;
+    }
+    I::SHAPES[index]
+}
+
 /// Defines [`Isa::xor_pass`], given the assembler macros that `pass.s` asks for.
 macro_rules! define_pass {
     ($macros:literal) => {
         #[cfg(target_arch = "x86")]
-        $crate::arch::native::kernel::define_pass!($macros, "ecx", 0 1 2 3);
+        define_pass!($macros, "ecx", 0 1 2 3);
         #[cfg(target_arch = "x86_64")]
-        $crate::arch::native::kernel::define_pass!($macros, "rcx", 0 1 2 3 4 5 6 7 8 9 10 11);
+        define_pass!($macros, "rcx", 0 1 2 3 4 5 6 7 8 9 10 11);
     };
     ($macros:literal, $index:tt, $($input:literal)+) => {
         #[inline(always)]
-        unsafe fn xor_pass<const OP: $crate::kernel::Op, const N: usize>(dest: *mut u8, inputs: [*const u8; N], len: usize) {
-            use $crate::kernel::{CHECK, UPDATE};
+        unsafe fn xor_pass<const OP: $crate::kernel::Op, const N: usize>(
+            dest: *mut u8,
+            inputs: [*const u8; N],
+            len: usize,
+        ) {
             // SAFETY: the caller's contract. The block changes only the index, the flags and
             // vector registers, all of which are declared.
             unsafe {
@@ -64,22 +82,24 @@ macro_rules! define_pass {
                     $macros,
                     include_str!("pass.s"),
                     concat!("xor_pass ", $index, ", {dest}", $(", {", $input, "}"),+),
-                    // The next block in this object file defines them anew.
-                    ".irp name, v_load, v_store, v_xor, v_or, v_finish, each, xor_in, sum, copy_vector, write, prefetch_all, step, xor_pass",
-                    r".purgem \name",
-                    ".endr",
-                    ".if {ternary}\n.purgem v_xor_two\n.endif",
+                    // The next block in this object file defines the macros anew.
+                    "forget_macros",
+                    ".purgem forget_macros",
                     // Operands past the Nth repeat the first, and so take no register of their own.
                     $(in(reg) inputs[const { if $input < N { $input } else { 0 } }],)+
                     dest = in(reg) dest,
                     inputs = const N,
-                    is_check = const (OP == CHECK) as u8,
-                    is_update = const (OP == UPDATE) as u8,
+                    op = const OP,
+                    FOLD = const $crate::kernel::FOLD,
+                    CHECK = const $crate::kernel::CHECK,
+                    UPDATE = const $crate::kernel::UPDATE,
+                    STREAM = const $crate::kernel::STREAM,
                     width = const Self::WIDTH,
-                    group = const Self::SHAPES[(N > 2) as usize].group,
-                    stride = const Self::SHAPES[(N > 2) as usize].stride,
+                    group = const super::kernel::shape::<Self>(OP, N).group,
+                    stride = const super::kernel::shape::<Self>(OP, N).stride,
                     ternary = const Self::TERNARY as u8,
                     prefetch = const Self::PREFETCH,
+                    streamed = const Self::STREAMED,
                     inout($index) len.wrapping_neg() => _,
                     clobber_abi("C"),
                     options(nostack),
@@ -88,12 +108,16 @@ macro_rules! define_pass {
         }
     };
 }
-pub(super) use define_pass;
+
+/// Of 32-bit x86's seven registers, a frame pointer, the index and `dest` take three.
+const fn within_registers(inputs: usize) -> usize {
+    if cfg!(target_arch = "x86") && inputs > 4 { 4 } else { inputs }
+}
 
 // SAFETY: `xor_pass` touches only the `len` bytes before each pointer, as `len` is at least a vector.
 unsafe impl<I: Isa> Kernel for I {
-    const MAX_INPUTS: usize =
-        if I::INPUTS < POINTER_REGISTERS { I::INPUTS } else { POINTER_REGISTERS };
+    const MAX_INPUTS: usize = within_registers(I::INPUTS);
+    const MAX_STREAMED: usize = within_registers(I::STREAMED);
     const MIN_LEN: usize = I::WIDTH;
 
     #[inline(always)]
@@ -102,6 +126,13 @@ unsafe impl<I: Isa> Kernel for I {
         mut inputs: [*const u8; N],
         span: Span,
     ) -> bool {
+        if const { OP == STREAM && N == 1 } {
+            // SAFETY: the caller's contract.
+            unsafe {
+                copy(dest.wrapping_add(span.start), inputs[0].wrapping_add(span.start), span.len())
+            };
+            return true;
+        }
         for input in &mut inputs {
             *input = input.wrapping_add(span.end);
         }
@@ -113,8 +144,8 @@ unsafe impl<I: Isa> Kernel for I {
 
         // Integer code tests the residue: that needs no mask register, and nothing beyond SSE1.
         #[repr(align(64))]
-        struct Residue([MaybeUninit<usize>; 64 / size_of::<usize>()]);
-        let mut residue = Residue([MaybeUninit::uninit(); 64 / size_of::<usize>()]);
+        struct Residue([MaybeUninit<usize>; LINE / size_of::<usize>()]);
+        let mut residue = Residue([MaybeUninit::uninit(); LINE / size_of::<usize>()]);
         let end = residue.0.as_mut_ptr().cast::<u8>().wrapping_add(I::WIDTH);
         // SAFETY: as above, and `end` follows room for one vector, which the pass fills.
         unsafe {
@@ -122,5 +153,23 @@ unsafe impl<I: Isa> Kernel for I {
             let words = residue.0.iter().take(I::WIDTH / size_of::<usize>());
             words.fold(0, |all, word| all | word.assume_init()) == 0
         }
+    }
+}
+
+/// A string move writes whole lines without reading them, and yet leaves them in the cache. The
+/// embedder's `memcpy` may well be a byte loop.
+///
+/// # Safety
+///
+/// As for [`core::ptr::copy_nonoverlapping`].
+#[inline(always)]
+unsafe fn copy(dest: *mut u8, src: *const u8, len: usize) {
+    // SAFETY: the caller's contract, and Rust keeps the direction flag clear.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        asm!("rep movsb", inout("rdi") dest => _, inout("rsi") src => _, inout("rcx") len => _, options(nostack, preserves_flags));
+        // The compiler keeps esi for itself.
+        #[cfg(target_arch = "x86")]
+        asm!("xchg esi, eax", "rep movsb", "mov esi, eax", inout("edi") dest => _, inout("eax") src => _, inout("ecx") len => _, options(nostack, preserves_flags));
     }
 }

@@ -1,6 +1,6 @@
 //! `pII_mmx` and `p5_mmx`, for 32-bit CPUs from before SSE.
 
-use super::kernel::{Isa, Shape, define_pass};
+use super::kernel::{Isa, Shape};
 use crate::cpu::Cpu;
 use crate::engine::SimdKernel;
 use crate::features::Features;
@@ -30,7 +30,7 @@ unsafe impl<const STRIDE: usize> SimdKernel for Mmx<STRIDE> {
 unsafe impl<const STRIDE: usize> Isa for Mmx<STRIDE> {
     const WIDTH: usize = 8;
     const INPUTS: usize = 4;
-    const SHAPES: [Shape; 2] = [const { Shape { group: 4, stride: STRIDE } }; 2];
+    const SHAPES: &[Shape] = &[Shape { from_inputs: 1, group: 4, stride: STRIDE }];
 
     // Without `emms` the x87 stack would be left full.
     define_pass!(
@@ -40,6 +40,11 @@ unsafe impl<const STRIDE: usize> Isa for Mmx<STRIDE> {
         .macro v_xor r, at;   pxor mm\r, [\at];    .endm
         .macro v_or r, s;     por mm\r, mm\s;      .endm
         .macro v_finish;      emms;                .endm
+        .macro v_xor_two r, at, other
+            v_xor \r, \other
+            v_load 0, \at
+            pxor mm\r, mm0
+        .endm
         "
     );
 }

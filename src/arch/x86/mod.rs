@@ -1,12 +1,14 @@
 //! x86 and x86-64.
 
+#[macro_use]
+mod kernel;
+
 mod avx;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
 mod control;
 mod cpu;
 mod features;
-mod kernel;
 #[cfg(target_arch = "x86")]
 mod mmx;
 mod save;

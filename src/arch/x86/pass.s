@@ -1,15 +1,16 @@
 # One pass over a few buffers: the only XOR loop for x86. See kernel.rs for its parameters.
 #
-# A template supplies these, where `r` is a register from 0 to 5 and `at` is an address:
+# A template supplies these, where `r` is a register from 0 to 9 and `at` is an address:
 #
 #   v_load r, at    v_store r, at    v_xor r, at    v_or r, s    v_finish
-#   v_xor_two r, at, other           (only if `ternary`)
+#   v_xor_two r, at, other     which leaves the vector from `at` in register 0
+#   v_stream r, at             only if it streams
 #
-# Register 0 is theirs to use. Register 1 holds the last vector, and 2 to 5 the running sums.
+# Register 0 is theirs to use. Register 1 holds the last vector, and 2 and up the running sums.
 
 # Applies `op` to `count` registers from `first`, at successive vectors from `at` and `other`.
 .macro each op, first, count, at, other
-  .irp r, 1, 2, 3, 4, 5
+  .irp r, 1, 2, 3, 4, 5, 6, 7, 8, 9
     .if \r >= \first && \r < \first + \count
       .ifb \other
         \op \r, \at+(\r-\first)*{width}
@@ -20,7 +21,7 @@
   .endr
 .endm
 
-# XORs in the next `left` pointers' vectors, two at a time where the instruction set can.
+# XORs in the next `left` pointers' vectors, two at a time where that is one instruction.
 .macro xor_in first, count, offset, left, a, b, more:vararg
   .if {ternary} && \left >= 2
     each v_xor_two, \first, \count, \a+\offset, \b+\offset
@@ -36,17 +37,21 @@
     xor_in \first, \count, \offset, ({inputs}-1), \more
 .endm
 
-.macro copy_vector r, to, from
-    v_load 0, \from
-    v_store 0, \to
+# An update's inputs are parity, data and new.
+.macro update count, offset, parity, data, new, unused:vararg
+    each v_load, 2, \count, \parity+\offset
+    each update_vector, 2, \count, \new+\offset, \data+\offset
+    each v_store, 2, \count, \parity+\offset
 .endm
 
-# Writes sums out. An update's inputs are parity, data and new.
-.macro write first, count, offset, dest, parity, data, new, unused:vararg
-  .if {is_update}
-    each copy_vector, \first, \count, \data+\offset, \new+\offset
-  .endif
-    each v_store, \first, \count, \dest+\offset
+.macro update_vector r, new, data
+    v_xor_two \r, \new, \data
+    v_store 0, \data
+.endm
+
+.macro copy_last_vector parity, data, new, unused:vararg
+    v_load 0, \new-{width}
+    v_store 0, \data-{width}
 .endm
 
 .macro prefetch_all offset, left, a, more:vararg
@@ -59,9 +64,23 @@
 # Does the whole job for `count` vectors. A check ORs its sums into register 1, as a tree, to keep
 # the chain between steps short.
 .macro step count, offset, dest, inputs:vararg
+  .if {op} == {UPDATE}
+    update \count, \offset, \inputs
+  .else
     sum 2, \count, \offset, \inputs
-  .if {is_check}
-    .if \count == 4
+  .endif
+  .if {op} == {FOLD}
+    each v_store, 2, \count, \dest+\offset
+  .elseif {op} == {STREAM}
+    each v_stream, 2, \count, \dest+\offset
+  .elseif {op} == {CHECK}
+    .if \count == 8
+      v_or 6, 7
+      v_or 8, 9
+      v_or 6, 8
+      v_or 2, 6
+    .endif
+    .if \count >= 4
       v_or 4, 5
       v_or 2, 4
     .endif
@@ -69,8 +88,6 @@
       v_or 2, 3
     .endif
     v_or 1, 2
-  .else
-    write 2, \count, \offset, \dest, \inputs
   .endif
 .endm
 
@@ -80,7 +97,7 @@
 # A ragged end is covered by one vector that overlaps the one before. It is summed before anything
 # is stored, because `dest` may be an input, and stored last; the overlap gets the same bytes twice.
 .macro xor_pass i, dest, inputs:vararg
-  .if {is_check} == 0
+  .if {op} != {CHECK}
     test \i, {width}-1
     jz 2f
   .endif
@@ -109,13 +126,29 @@
     jle 5b
 6:
   .endif
-  .if {is_check}
-    v_store 1, \dest-{width}
-  .else
+  .if {op} != {CHECK}
     cmp \i, {width}
     je 7f
-    write 1, 1, 0-{width}, \dest, \inputs
+  .endif
+    v_store 1, \dest-{width}
+  .if {op} == {UPDATE}
+    copy_last_vector \inputs
+  .endif
 7:
+  .if {op} == {STREAM}
+    sfence
   .endif
     v_finish
+.endm
+
+.macro forget_macros
+  .irp name, v_load, v_store, v_xor, v_xor_two, v_or, v_finish
+    .purgem \name
+  .endr
+  .if {streamed}
+    .purgem v_stream
+  .endif
+  .irp name, each, xor_in, sum, update, update_vector, copy_last_vector, prefetch_all, step, xor_pass
+    .purgem \name
+  .endr
 .endm

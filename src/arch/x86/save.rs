@@ -85,7 +85,7 @@ impl SaveArea {
                 RegisterSet::Ymm => return self.save_low_registers(),
                 #[cfg(target_arch = "x86_64")]
                 RegisterSet::Zmm if xcr0() & XCR0_AVX512 == XCR0_AVX512 => asm!(
-                    for_registers!(4, r"vmovups [{slots} + 64 * \n], zmm2\n"),
+                    for_registers!(10, r"vmovups [{slots} + 64 * \n], zmm2\n"),
                     slots = in(reg) slots,
                     options(nostack, preserves_flags),
                 ),
@@ -193,9 +193,10 @@ impl SaveArea {
                 },
                 #[cfg(target_arch = "x86_64")]
                 RegisterSet::Zmm => asm!(
-                    for_registers!(4, r"vmovups zmm2\n, [{slots} + 64 * \n]"),
+                    for_registers!(10, r"vmovups zmm2\n, [{slots} + 64 * \n]"),
                     slots = in(reg) slots,
-                    out("zmm20") _, out("zmm21") _, out("zmm22") _, out("zmm23") _,
+                    out("zmm20") _, out("zmm21") _, out("zmm22") _, out("zmm23") _, out("zmm24") _,
+                    out("zmm25") _, out("zmm26") _, out("zmm27") _, out("zmm28") _, out("zmm29") _,
                     options(nostack, readonly, preserves_flags),
                 ),
                 _ => {}

@@ -1,6 +1,6 @@
 //! `sse` and `prefetch64-sse`: the first SSE only, so that a Pentium III can run them.
 
-use super::kernel::{Isa, Shape, define_pass};
+use super::kernel::{Isa, Shape};
 use crate::cpu::Cpu;
 use crate::engine::SimdKernel;
 use crate::features::Features;
@@ -30,7 +30,10 @@ unsafe impl<const PREFETCHES: bool> SimdKernel for Sse<PREFETCHES> {
 unsafe impl<const PREFETCHES: bool> Isa for Sse<PREFETCHES> {
     const WIDTH: usize = 16;
     const INPUTS: usize = 5;
-    const SHAPES: [Shape; 2] = [Shape { group: 4, stride: 128 }, Shape { group: 4, stride: 64 }];
+    const SHAPES: &[Shape] = &[
+        Shape { from_inputs: 1, group: 4, stride: 128 },
+        Shape { from_inputs: 3, group: 4, stride: 64 },
+    ];
     const PREFETCH: usize = if PREFETCHES { 256 } else { 0 };
 
     // `xorps` faults on a misaligned memory operand, so it is loaded first.
@@ -41,6 +44,10 @@ unsafe impl<const PREFETCHES: bool> Isa for Sse<PREFETCHES> {
         .macro v_xor r, at;   v_load 0, \at; xorps xmm\r, xmm0;    .endm
         .macro v_or r, s;     orps xmm\r, xmm\s;                   .endm
         .macro v_finish;                                           .endm
+        .macro v_xor_two r, at, other
+            v_xor \r, \other
+            v_xor \r, \at
+        .endm
         "
     );
 }
