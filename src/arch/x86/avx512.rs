@@ -27,8 +27,8 @@ unsafe impl Isa for Avx512 {
     const WIDTH: usize = 64;
     const INPUTS: usize = 12;
     const SHAPES: &[Shape] = &[
-        Shape { from_inputs: 1, group: 4, stride: 256 },
-        // Longer runs from each buffer keep this many streams from evicting each other's lines.
+        Shape { from_inputs: 1, group: 1, stride: 256 },
+        Shape { from_inputs: 4, group: 1, stride: 64 },
         Shape { from_inputs: 6, group: 8, stride: 512 },
         Shape { from_inputs: 10, group: 4, stride: 256 },
     ];

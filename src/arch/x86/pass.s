@@ -97,14 +97,18 @@
 # A ragged end is covered by one vector that overlaps the one before. It is summed before anything
 # is stored, because `dest` may be an input, and stored last; the overlap gets the same bytes twice.
 .macro xor_pass i, dest, inputs:vararg
-  .if {op} != {CHECK}
-    test \i, {width}-1
-    jz 2f
-  .endif
+  .if {op} == {CHECK}
     sum 1, 1, 0-{width}, \inputs
+  .else
+    test \i, {width}-1
+    jnz 7f
+  .endif
 2:
     add \i, {stride}
     jg 4f
+  .if {stride} == {width}
+    .p2align 5
+  .endif
 3:
   .irp group, 0, 1, 2, 3
     .if \group*{group}*{width} < {stride}
@@ -116,6 +120,8 @@
   .endr
     add \i, {stride}
     jle 3b
+    cmp \i, {stride}
+    je 8f
 4:
   .if {stride} > {width}
     sub \i, {stride}-{width}
@@ -128,14 +134,20 @@
   .endif
   .if {op} != {CHECK}
     cmp \i, {width}
-    je 7f
-  .endif
+    je 8f
     v_store 1, \dest-{width}
-  .if {op} == {UPDATE}
-    copy_last_vector \inputs
-  .endif
+    .if {op} == {UPDATE}
+      copy_last_vector \inputs
+    .endif
+    jmp 8f
 7:
-  .if {op} == {STREAM}
+    sum 1, 1, 0-{width}, \inputs
+    jmp 2b
+  .endif
+8:
+  .if {op} == {CHECK}
+    v_store 1, \dest-{width}
+  .elseif {op} == {STREAM}
     sfence
   .endif
     v_finish
