@@ -3,6 +3,7 @@
 use crate::engine::{Guarded, SimdKernel};
 use crate::features::{Facts, Features};
 use crate::fpu::FpuGuard;
+use crate::fused::Fused;
 use crate::template::XorBlockTemplate;
 
 /// Proof that this machine can run some [`Features`]. Safe code can only detect it, or weaken it.
@@ -45,9 +46,15 @@ impl Cpu {
 
     /// The template for a built-in kernel, if this CPU and `G` can run it.
     #[allow(dead_code, clippy::allow_attributes, reason = "some architectures have no SIMD kernel")]
-    pub(crate) fn template<K: SimdKernel, G: FpuGuard>(self) -> Option<&'static XorBlockTemplate> {
+    pub(crate) fn template<K: SimdKernel<Base: SimdKernel>, G: FpuGuard>(
+        self,
+    ) -> Option<&'static XorBlockTemplate> {
         // SAFETY: the template is handed out only if the test below passes.
-        let template = const { &unsafe { XorBlockTemplate::fused::<Guarded<K, G>>(K::NAME) } };
+        let template = const {
+            &unsafe {
+                XorBlockTemplate::fused(K::NAME, Fused::of::<Guarded<K, G>, Guarded<K::Base, G>>())
+            }
+        };
         self.can_run_under::<G>(K::NEEDS | Features::bringing(K::REGISTERS)).then_some(template)
     }
 }

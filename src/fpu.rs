@@ -67,7 +67,7 @@ pub unsafe trait FpuGuard: Default {
 
     /// Jobs that touch fewer bytes than this run in scalar code, which is done before a guard
     /// would have paid for itself.
-    const MIN_SECTION_BYTES: usize = 2048;
+    const MIN_SECTION_BYTES: usize = 1536;
 
     /// Whether this guard can lend `registers`. Asked when a template is made, not for each job.
     fn supports(registers: RegisterSet) -> bool;

@@ -13,8 +13,9 @@ pub(crate) struct Fused {
 }
 
 impl Fused {
-    pub(crate) const fn of<E: Engine>() -> Self {
-        Self { fold: fold::<E>, update: update::<E>, check: check::<E> }
+    /// `Base` is `E` with its kernel's [`Base`](crate::kernel::Kernel::Base).
+    pub(crate) const fn of<E: Engine, Base: Engine>() -> Self {
+        Self { fold: fold::<E>, update: update::<Base>, check: check::<Base> }
     }
 }
 

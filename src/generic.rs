@@ -1,12 +1,14 @@
 //! The four templates that run on any CPU.
 
 use crate::engine::Unguarded;
-use crate::scalar::Words;
+use crate::fused::Fused;
+use crate::scalar::{Base, Words};
 use crate::template::XorBlockTemplate;
 
 const fn words<const HELD: usize, const PREFETCH: bool>(name: &'static str) -> XorBlockTemplate {
+    let jobs = Fused::of::<Unguarded<Words<HELD, PREFETCH>>, Unguarded<Base>>();
     // SAFETY: integer code runs on any machine.
-    unsafe { XorBlockTemplate::fused::<Unguarded<Words<HELD, PREFETCH>>>(name) }
+    unsafe { XorBlockTemplate::fused(name, jobs) }
 }
 
 /// `8regs`: eight words a step, each finished before the next.

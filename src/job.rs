@@ -1,11 +1,10 @@
 //! Turns a job of any size into passes that a kernel can run.
 
 use core::mem::MaybeUninit;
-use core::ptr;
 
 use static_assertions::const_assert;
 
-use crate::kernel::{CHECK, FOLD, Kernel};
+use crate::kernel::{FOLD, Kernel};
 use crate::passes::{self, Passes};
 use crate::span::{LINE, Span};
 
@@ -15,12 +14,12 @@ const SHORT: usize = 8 * 1024;
 /// A job of several passes finishes this much of each buffer at a time, while it is in L2.
 const PIECE: usize = 256 * 1024;
 
-/// The stack that a check may use for partial sums.
-pub(crate) const SCRATCH: usize = 1536;
+/// A check's room for partial sums. With the frames, it keeps a job within 2 KiB of stack.
+pub(crate) const SCRATCH: usize = 1024;
 
 /// The most sources in each of several passes. Wider passes overrun the ways of L1 and L2, as
 /// pages all start in the same set.
-const NARROW: usize = 7;
+const NARROW: usize = 8;
 
 /// From these lengths `dest` will not stay in L1 (for a copy) or L2, so reading its old contents
 /// into the cache is all waste.
@@ -91,7 +90,8 @@ impl<'a> Fold<'a> {
         let width = width.min(passes.max_inputs - 1);
         while rest.len() >= passes.max_inputs {
             // The last two passes share evenly: a narrow pass spends most of its time on `dest`.
-            let (now, later) = rest.split_at(width.min(rest.len().div_ceil(2)));
+            let (now, later) =
+                rest.split_at_checked(width.min(rest.len().div_ceil(2))).unwrap_or((rest, &[]));
             // SAFETY: `now` is short enough, and `first` is `dest` or one of the job's sources.
             unsafe { (passes.fold)(dest, first, now, span) };
             (first, rest) = (dest.cast_const(), later);
@@ -179,7 +179,9 @@ impl Job for Update {
     #[inline(always)]
     unsafe fn in_one_pass<K: Kernel>(self) -> bool {
         // SAFETY: the caller's contract.
-        unsafe { passes::update::<K>(self.parity, self.data, self.new, Span::whole(self.len)) };
+        unsafe {
+            passes::update::<K::Base>(self.parity, self.data, self.new, Span::whole(self.len))
+        };
         true
     }
 
@@ -203,10 +205,10 @@ pub(crate) struct Check<'a> {
 impl Check<'_> {
     #[cold]
     fn first_bad_byte(self, span: Span) -> Option<usize> {
-        let buffers = || self.rest.iter().chain([&self.first]);
-        span.range().find(|&at| {
-            buffers().filter_map(|buffer| buffer.get(at)).fold(0, |sum, byte| sum ^ byte) != 0
-        })
+        let sum = |at: usize| {
+            self.rest.iter().filter_map(|buffer| buffer.get(at)).fold(0, |sum, byte| sum ^ byte)
+        };
+        span.range().find(|&at| self.first.get(at) != Some(&sum(at)))
     }
 }
 
@@ -230,12 +232,7 @@ impl Job for Check<'_> {
     unsafe fn in_one_pass<K: Kernel>(self) -> bool {
         // SAFETY: the caller's contract; `is_one_pass` bounds the count.
         unsafe {
-            passes::pass::<K, CHECK>(
-                ptr::null_mut(),
-                self.first.as_ptr(),
-                self.rest,
-                Span::whole(self.len()),
-            )
+            passes::cancels::<K::Base>(self.first.as_ptr(), self.rest, Span::whole(self.len()))
         }
     }
 
@@ -259,7 +256,7 @@ impl Job for Check<'_> {
             // the first pass fills it before any reads it.
             let cancels = unsafe {
                 let (first, rest) = sums.all_but_the_last_pass(passes, width, piece);
-                (passes.check)(ptr::null_mut(), first, rest, piece)
+                (passes.check)(first, rest, piece)
             };
             if cancels {
                 continue;

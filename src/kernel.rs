@@ -9,7 +9,7 @@ pub(crate) const WIDEST_PASS: usize = 12;
 pub(crate) type Op = u8;
 /// Stores it to `dest`, which may be the first input.
 pub(crate) const FOLD: Op = 0;
-/// Tests it for zero, and ignores `dest`.
+/// Leaves [`Kernel::RESIDUE`] bytes at `dest` itself, an aligned line: all zero only if it was.
 pub(crate) const CHECK: Op = 1;
 /// With inputs parity, data and new: stores it to `dest`, which is parity, and copies new to data.
 pub(crate) const UPDATE: Op = 2;
@@ -23,6 +23,10 @@ pub(crate) const STREAM: Op = 3;
 ///
 /// An implementation must touch no byte of a buffer outside `span`.
 pub(crate) unsafe trait Kernel {
+    /// The kernel that does this one's checks and updates. Variants differ only in how they fold,
+    /// to save text. It must have the same limits, and run wherever this one does.
+    type Base: Kernel;
+
     /// The most inputs in one pass, from 3 to [`WIDEST_PASS`].
     const MAX_INPUTS: usize;
 
@@ -32,17 +36,16 @@ pub(crate) unsafe trait Kernel {
     /// The shortest span, at most a [line](crate::span::LINE).
     const MIN_LEN: usize;
 
-    /// Does `OP` over `span`. Returns `false` only for a check that found a bad byte.
+    /// The bytes that a [`CHECK`] leaves: whole words, up to a line.
+    const RESIDUE: usize;
+
+    /// Does `OP` over `span`.
     ///
     /// # Safety
     ///
     /// The kernel's instructions must be usable here and now. `span` must hold `MIN_LEN` bytes,
-    /// and `N` must be in `1..=MAX_INPUTS` or, to stream, `1..=MAX_STREAMED`. Each pointer, offset by `span` with wrapping
+    /// and `N` must be in `1..=MAX_INPUTS` or, to stream, `1..=MAX_STREAMED`. Each buffer's pointer, offset by `span` with wrapping
     /// arithmetic, must be readable, and writable if `OP` writes it. A written buffer must overlap
     /// no other, except as `OP` says.
-    unsafe fn pass<const OP: Op, const N: usize>(
-        dest: *mut u8,
-        inputs: [*const u8; N],
-        span: Span,
-    ) -> bool;
+    unsafe fn pass<const OP: Op, const N: usize>(dest: *mut u8, inputs: [*const u8; N], span: Span);
 }

@@ -1,11 +1,13 @@
 //! Picks a kernel's loop for a number of inputs.
 
+use core::mem::MaybeUninit;
+
 use crate::kernel::{CHECK, FOLD, Kernel, Op, STREAM, UPDATE, WIDEST_PASS};
-use crate::span::Span;
+use crate::span::{LINE, Span};
 
 /// One pass as `(dest, first, rest, span)`. Its contract is that of [`Kernel::pass`], with `first`
 /// and `rest` as the inputs.
-pub(crate) type Pass = unsafe fn(*mut u8, *const u8, &[&[u8]], Span) -> bool;
+pub(crate) type Pass = unsafe fn(*mut u8, *const u8, &[&[u8]], Span);
 
 /// A kernel as a value, so that one copy of the code for long and wide jobs serves all kernels.
 pub(crate) struct Passes {
@@ -13,7 +15,7 @@ pub(crate) struct Passes {
     pub(crate) max_streamed: usize,
     pub(crate) fold: Pass,
     pub(crate) stream: Pass,
-    pub(crate) check: Pass,
+    pub(crate) check: unsafe fn(*const u8, &[&[u8]], Span) -> bool,
     pub(crate) update: unsafe fn(*mut u8, *mut u8, *const u8, Span),
 }
 
@@ -26,8 +28,8 @@ impl Passes {
                 max_streamed: K::MAX_STREAMED,
                 stream: pass::<K, STREAM>,
                 fold: pass::<K, FOLD>,
-                check: pass::<K, CHECK>,
-                update: update::<K>,
+                check: cancels::<K::Base>,
+                update: update::<K::Base>,
             }
         }
     }
@@ -36,13 +38,13 @@ impl Passes {
 /// # Safety
 ///
 /// See [`Pass`].
-#[inline(always)]
+#[inline]
 pub(crate) unsafe fn pass<K: Kernel, const OP: Op>(
     dest: *mut u8,
     first: *const u8,
     rest: &[&[u8]],
     span: Span,
-) -> bool {
+) {
     // A `match` stays a direct call in a kernel built with retpolines, where a table would not.
     macro_rules! by_count {
         ($($n:literal)*) => {{
@@ -72,7 +74,7 @@ unsafe fn pass_of<K: Kernel, const OP: Op, const N: usize>(
     first: *const u8,
     rest: *const &[u8],
     span: Span,
-) -> bool {
+) {
     let mut inputs = [first; N];
     for (index, input) in inputs.iter_mut().skip(1).enumerate() {
         // SAFETY: `index < N - 1`.
@@ -88,5 +90,25 @@ unsafe fn pass_of<K: Kernel, const OP: Op, const N: usize>(
 #[inline(never)]
 pub(crate) unsafe fn update<K: Kernel>(parity: *mut u8, data: *mut u8, new: *const u8, span: Span) {
     // SAFETY: the caller's contract.
-    unsafe { K::pass::<UPDATE, 3>(parity, [parity, data, new], span) };
+    unsafe { K::pass::<UPDATE, 3>(parity, [parity, data, new], span) }
+}
+
+/// Whether `first` and `rest` XOR to zero throughout `span`.
+///
+/// # Safety
+///
+/// See [`Pass`].
+#[inline(never)]
+pub(crate) unsafe fn cancels<K: Kernel>(first: *const u8, rest: &[&[u8]], span: Span) -> bool {
+    const WORD: usize = size_of::<usize>();
+    #[repr(align(64))]
+    struct Residue([MaybeUninit<usize>; LINE / WORD]);
+
+    // Integer code tests the residue, so a kernel needs no mask register and nothing beyond SSE1.
+    let mut residue = Residue([MaybeUninit::uninit(); LINE / WORD]);
+    // SAFETY: the caller's contract, and the pass fills the words that are then read.
+    unsafe {
+        pass::<K, CHECK>(residue.0.as_mut_ptr().cast(), first, rest, span);
+        residue.0.iter().take(K::RESIDUE / WORD).fold(0, |all, word| all | word.assume_init()) == 0
+    }
 }

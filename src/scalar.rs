@@ -20,6 +20,9 @@ pub(crate) struct Words<const HELD: usize, const PREFETCH: bool>;
 /// What runs wherever a SIMD kernel cannot, or would not pay.
 pub(crate) type Fallback = Words<8, false>;
 
+/// An update that held eight words of each buffer would run out of registers.
+pub(crate) type Base = Words<1, false>;
+
 /// What one access moves.
 trait Unit: Copy + BitXor<Output = Self> + BitOr<Output = Self> + Into<usize> {}
 impl Unit for u8 {}
@@ -31,9 +34,9 @@ impl Unit for usize {}
 ///
 /// As for [`Kernel::pass`] over those units, which must be aligned in every buffer if `ALIGNED`.
 #[inline(always)]
-unsafe fn block<const OP: Op, const N: usize, U: Unit, const HELD: usize, const ALIGNED: bool>(
+unsafe fn block<const OP: Op, U: Unit, const HELD: usize, const ALIGNED: bool>(
     dest: *mut u8,
-    inputs: [*const u8; N],
+    inputs: &[*const u8],
     at: usize,
 ) -> usize {
     let read = |buffer: *const u8| {
@@ -47,9 +50,10 @@ unsafe fn block<const OP: Op, const N: usize, U: Unit, const HELD: usize, const 
         unsafe { if ALIGNED { units.write(value) } else { units.write_unaligned(value) } }
     };
 
-    let last = read(inputs[N - 1]);
+    let Some((&last, others)) = inputs.split_last() else { return 0 };
+    let last = read(last);
     let mut sums = last;
-    for &input in inputs.iter().take(N - 1) {
+    for &input in others {
         for (sum, unit) in sums.iter_mut().zip(read(input)) {
             *sum = *sum ^ unit;
         }
@@ -66,15 +70,18 @@ unsafe fn block<const OP: Op, const N: usize, U: Unit, const HELD: usize, const 
 
 // SAFETY: both loops access only what they take from `span`; a prefetch is no access.
 unsafe impl<const HELD: usize, const PREFETCH: bool> Kernel for Words<HELD, PREFETCH> {
+    type Base = Base;
+
     const MAX_INPUTS: usize = 5;
     const MIN_LEN: usize = 0;
+    const RESIDUE: usize = WORD;
 
     #[inline(always)]
     unsafe fn pass<const OP: Op, const N: usize>(
         dest: *mut u8,
         inputs: [*const u8; N],
         mut span: Span,
-    ) -> bool {
+    ) {
         let on_a_word =
             |buffer: *const u8| buffer.wrapping_add(span.start).cast::<usize>().is_aligned();
         let in_steps = !NEEDS_ALIGNMENT
@@ -91,16 +98,22 @@ unsafe impl<const HELD: usize, const PREFETCH: bool> Kernel for Words<HELD, PREF
                 let at = at + index * HELD * WORD;
                 // SAFETY: these words are within the step, and a whole number of words from the
                 // start, which was tested for alignment if that is needed.
-                residue |=
-                    unsafe { block::<OP, N, usize, HELD, NEEDS_ALIGNMENT>(dest, inputs, at) };
+                residue |= unsafe { block::<OP, usize, HELD, NEEDS_ALIGNMENT>(dest, &inputs, at) };
             }
         }
-        // SAFETY: the caller's contract holds for what is left of `span`.
-        residue == 0 && (span.len() == 0 || unsafe { remainder::<OP, N>(dest, inputs, span) })
+        // SAFETY: the caller's contract holds for what is left of `span`, and gives a check its word.
+        unsafe {
+            if span.len() > 0 {
+                residue |= remainder::<OP, N>(dest, &inputs, span);
+            }
+            if OP == CHECK {
+                dest.cast::<usize>().write(residue);
+            }
+        }
     }
 }
 
-/// A pass in single words and then bytes, shared by the four templates.
+/// A pass in single words and then bytes, shared by the four templates. Returns as [`block`].
 ///
 /// # Safety
 ///
@@ -108,20 +121,20 @@ unsafe impl<const HELD: usize, const PREFETCH: bool> Kernel for Words<HELD, PREF
 #[inline(never)]
 unsafe fn remainder<const OP: Op, const N: usize>(
     dest: *mut u8,
-    inputs: [*const u8; N],
+    inputs: &[*const u8; N],
     mut span: Span,
-) -> bool {
+) -> usize {
     let mut residue = 0;
     while span.len() >= WORD {
         let at = keep_rolled(span.take(WORD).start);
         // SAFETY: the word was within `span`.
-        residue |= unsafe { block::<OP, N, usize, 1, false>(dest, inputs, at) };
+        residue |= unsafe { block::<OP, usize, 1, false>(dest, inputs, at) };
     }
     for at in span.range() {
         // SAFETY: the byte is within `span`.
-        residue |= unsafe { block::<OP, N, u8, 1, true>(dest, inputs, keep_rolled(at)) };
+        residue |= unsafe { block::<OP, u8, 1, true>(dest, inputs, keep_rolled(at)) };
     }
-    residue == 0
+    residue
 }
 
 /// Hides an index from the optimiser, which would unroll a loop of at most seven turns into

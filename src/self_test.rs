@@ -10,16 +10,18 @@ const SHAPES: [(usize, usize); 12] = [
     (1, 1),
     (31, 3),
     (64, 0),
-    (512, 1),
-    (512, 2),
+    (1024, 1),
+    (LONGEST, 1),
+    (LONGEST_UPDATE, 2),
     (512, 3),
     (512, 4),
-    (575, 1),
     (520, 5),
-    (333, 8),
+    (587, 8),
     (200, MOST_SOURCES),
 ];
-const LONGEST: usize = 575;
+const LONGEST: usize = 1151;
+/// An update writes two buffers, which both have to fit the stack.
+const LONGEST_UPDATE: usize = 703;
 const MOST_SOURCES: usize = 14;
 
 /// Sources are read-only, so they can all be overlapping windows of this.
@@ -63,7 +65,7 @@ impl XorBlockTemplate {
             .into_iter()
             .try_for_each(|(len, count)| {
                 self.test_stripe(len, count)?;
-                self.test_update(len)
+                self.test_update(len.min(LONGEST_UPDATE))
             })
             .map_err(|job| XorError::SelfTestFailed { template: self.name(), job })
     }
@@ -71,7 +73,7 @@ impl XorBlockTemplate {
     #[inline(never)]
     fn test_update(&self, len: usize) -> Result<(), &'static str> {
         let (old_parity, old_data, new) = (window(0, len), window(1, len), window(2, len));
-        let (mut parity, mut data) = ([0; LONGEST], [0; LONGEST]);
+        let (mut parity, mut data) = ([0; LONGEST_UPDATE], [0; LONGEST_UPDATE]);
         let parity = parity.get_mut(..len).unwrap_or_default();
         let data = data.get_mut(..len).unwrap_or_default();
         fill(parity, old_parity);

@@ -3,7 +3,6 @@
 use core::fmt;
 
 use crate::custom::Custom;
-use crate::engine::Engine;
 use crate::error::{Buffer, XorError};
 use crate::fused::Fused;
 
@@ -88,9 +87,9 @@ impl XorBlockTemplate {
 
     /// # Safety
     ///
-    /// The template must be used only on a machine that can run `E`.
-    pub(crate) const unsafe fn fused<E: Engine>(name: &'static str) -> Self {
-        Self { name, jobs: Jobs::Fused(Fused::of::<E>()) }
+    /// The template must be used only on a machine that can run `jobs`.
+    pub(crate) const unsafe fn fused(name: &'static str, jobs: Fused) -> Self {
+        Self { name, jobs: Jobs::Fused(jobs) }
     }
 
     /// The template's name: for a built-in one Linux's, such as `"avx512"`.

@@ -80,7 +80,7 @@ fn every_short_length_at_every_offset(template: &XorBlockTemplate) -> Result<(),
 fn every_source_count(template: &XorBlockTemplate) -> Result<(), String> {
     let mut stripe = Stripe::new(4160, 400);
     for sources in (0..=64).chain([255, 256, 257, 400]) {
-        for len in [0, 1, 63, 64, 65, 191, 512, 520, 1025, 4096, 4160] {
+        for len in [0, 1, 63, 64, 65, 191, 511, 512, 520, 1023, 1345, 4096, 4160] {
             stripe.verify(template, len, sources, |_| Place::Back(0))?;
         }
         stripe.verify(template, 2500, sources, |index| Place::Front(index % 64))?;
@@ -104,6 +104,11 @@ fn around_every_cut(template: &XorBlockTemplate) -> Result<(), String> {
 fn several_megabytes(template: &XorBlockTemplate) -> Result<(), String> {
     verify(template, (9 << 20) + 77, 2)?;
     verify(template, 4 << 20, 1)?;
+    // From here on, `xor_parity` streams its output, with a loop of its own for each count.
+    let mut stripe = Stripe::new((1 << 20) + 100, 9);
+    for sources in 1..=9 {
+        stripe.verify(template, (1 << 20) + 11 * (sources - 1), sources, |_| Place::Back(0))?;
+    }
     verify(template, (1 << 20) + 8, 17)
 }
 

@@ -31,17 +31,19 @@ unsafe impl<const TERNARY: bool> SimdKernel for Neon<TERNARY> {
 
 // SAFETY: a step runs only while more than 64 bytes are left, and the last 64 are in `span`.
 unsafe impl<const TERNARY: bool> Kernel for Neon<TERNARY> {
+    type Base = Self;
+
     const MAX_INPUTS: usize = 8;
     const MIN_LEN: usize = 64;
+    const RESIDUE: usize = 64;
 
     #[inline(always)]
     unsafe fn pass<const OP: Op, const N: usize>(
         dest: *mut u8,
         inputs: [*const u8; N],
         span: Span,
-    ) -> bool {
+    ) {
         let input = span.starts_in(&inputs);
-        let residue: *mut u8;
         // SAFETY: the caller's contract. x0-x11 and v16-31 are all that the block changes, and
         // the C convention lets it.
         unsafe {
@@ -51,7 +53,7 @@ unsafe impl<const TERNARY: bool> Kernel for Neon<TERNARY> {
                 is_check = const (OP == CHECK) as u8,
                 is_update = const (OP == UPDATE) as u8,
                 ternary = const TERNARY as u8,
-                inlateout("x0") dest.wrapping_add(span.start) => residue,
+                in("x0") if OP == CHECK { dest } else { dest.wrapping_add(span.start) },
                 in("x1") input(0), in("x2") input(1), in("x3") input(2), in("x4") input(3),
                 in("x5") input(4), in("x6") input(5), in("x7") input(6), in("x8") input(7),
                 in("x9") input(1),
@@ -60,6 +62,5 @@ unsafe impl<const TERNARY: bool> Kernel for Neon<TERNARY> {
                 options(nostack),
             );
         }
-        OP != CHECK || residue.is_null()
     }
 }

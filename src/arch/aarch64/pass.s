@@ -66,14 +66,9 @@
     subs x10, x10, #64
     b.gt 2b
 3:
-// x10 now leads from each pointer back to the last 64 bytes. A check leaves zero in x0 if all
-// its sums were.
+// x10 now leads from each pointer back to the last 64 bytes.
 .if {is_check}
-    orr v28.16b, v28.16b, v29.16b
-    orr v30.16b, v30.16b, v31.16b
-    orr v28.16b, v28.16b, v30.16b
-    umaxp v28.4s, v28.4s, v28.4s
-    umov x0, v28.d[0]
+    move st1, 0, x0, 28, 29, 30, 31
 .else
     move st1, 1, x0, 28, 29, 30, 31
 .endif

@@ -26,17 +26,19 @@ unsafe impl SimdKernel for Rvv {
 
 // SAFETY: `vsetvli` never grants more bytes than are left.
 unsafe impl Kernel for Rvv {
+    type Base = Self;
+
     const MAX_INPUTS: usize = 8;
     const MIN_LEN: usize = 1;
+    const RESIDUE: usize = 8;
 
     #[inline(always)]
     unsafe fn pass<const OP: Op, const N: usize>(
         dest: *mut u8,
         inputs: [*const u8; N],
         span: Span,
-    ) -> bool {
+    ) {
         let input = span.starts_in(&inputs);
-        let bad_bytes: usize;
         // SAFETY: the caller's contract. t0-t3, a0-a7 and vector state are all that the block
         // changes, and the C convention lets it.
         unsafe {
@@ -45,15 +47,13 @@ unsafe impl Kernel for Rvv {
                 inputs = const N,
                 is_check = const (OP == CHECK) as u8,
                 is_update = const (OP == UPDATE) as u8,
-                in("t0") dest.wrapping_add(span.start),
+                in("t0") if OP == CHECK { dest } else { dest.wrapping_add(span.start) },
                 in("t1") span.len(),
                 in("a0") input(0), in("a1") input(1), in("a2") input(2), in("a3") input(3),
                 in("a4") input(4), in("a5") input(5), in("a6") input(6), in("a7") input(7),
-                inlateout("t3") 0_usize => bad_bytes,
                 clobber_abi("C"),
                 options(nostack),
             );
         }
-        bad_bytes == 0
     }
 }

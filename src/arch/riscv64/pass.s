@@ -2,7 +2,7 @@
 #
 # t0 is dest, a0 to a7 the inputs, and t1 the length. Each turn takes as many bytes as eight
 # registers hold, so any VLEN, length and alignment will do. v16-23 hold the sum, and v24-31 the
-# latest input. A check leaves zero in t3 if every sum was.
+# latest input. A check stops at the first turn with bad bytes, and leaves their number.
 .option push
 .option arch, +v
 2:
@@ -33,4 +33,7 @@
     sub t1, t1, t2
     bnez t1, 2b
 3:
+.if {is_check}
+    sd t3, (t0)
+.endif
 .option pop

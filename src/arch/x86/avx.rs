@@ -12,7 +12,7 @@ pub fn avx<G: FpuGuard>(cpu: Cpu) -> Option<&'static XorBlockTemplate> {
     cpu.template::<Avx, G>()
 }
 
-struct Avx;
+pub(crate) struct Avx;
 
 // SAFETY: the macros below use AVX on ymm0-5, and `vzeroupper`.
 unsafe impl SimdKernel for Avx {
@@ -23,21 +23,24 @@ unsafe impl SimdKernel for Avx {
 
 // SAFETY: a YMM register is 32 bytes.
 unsafe impl Isa for Avx {
+    type Base = Self;
+
     const WIDTH: usize = 32;
     const INPUTS: usize = 8;
     const SHAPES: &[Shape] = &[
-        Shape { from_inputs: 1, group: 4, stride: 256 },
-        Shape { from_inputs: 4, group: 4, stride: 128 },
+        Shape::from_inputs(1, 1, 256),
+        Shape::from_inputs(3, 1, 128),
+        Shape::from_inputs(6, 4, 128),
     ];
-    const STREAMED: usize = 5;
+    const STREAMED: usize = 1;
 
     define_pass!(
         r"
         .macro v_load r, at;  vmovups ymm\r, [\at];          .endm
         .macro v_store r, at; vmovups [\at], ymm\r;          .endm
-        .macro v_stream r, at; vmovntps [\at], ymm\r;          .endm
         .macro v_xor r, at;   vxorps ymm\r, ymm\r, [\at];    .endm
         .macro v_or r, s;     vorps ymm\r, ymm\r, ymm\s;     .endm
+        .macro v_clear r; vxorps ymm\r, ymm\r, ymm\r; .endm
         .macro v_finish;      vzeroupper;                    .endm
         .macro v_xor_two r, at, other
             v_xor \r, \other

@@ -13,7 +13,7 @@ pub fn avx512<G: FpuGuard>(cpu: Cpu) -> Option<&'static XorBlockTemplate> {
     cpu.template::<Avx512, G>()
 }
 
-struct Avx512;
+pub(crate) struct Avx512;
 
 // SAFETY: the macros below use AVX-512F on zmm20-29.
 unsafe impl SimdKernel for Avx512 {
@@ -24,16 +24,18 @@ unsafe impl SimdKernel for Avx512 {
 
 // SAFETY: a ZMM register is 64 bytes.
 unsafe impl Isa for Avx512 {
+    type Base = Self;
+
     const WIDTH: usize = 64;
     const INPUTS: usize = 12;
     const SHAPES: &[Shape] = &[
-        Shape { from_inputs: 1, group: 1, stride: 256 },
-        Shape { from_inputs: 4, group: 1, stride: 64 },
-        Shape { from_inputs: 6, group: 8, stride: 512 },
-        Shape { from_inputs: 10, group: 4, stride: 256 },
+        Shape::from_inputs(1, 1, 256).in_pairs(),
+        Shape::from_inputs(4, 1, 64).in_pairs(),
+        // This many streams evict each other's lines, unless each is read in a longer run.
+        Shape::from_inputs(7, 8, 512),
+        Shape::from_inputs(10, 4, 256).in_pairs(),
     ];
     const STREAMED: usize = 8;
-    const TERNARY: bool = true;
 
     // 0x96 is the truth table of a three-way XOR.
     define_pass!(
@@ -43,6 +45,7 @@ unsafe impl Isa for Avx512 {
         .macro v_stream r, at; vmovntdq [\at], zmm2\r;         .endm
         .macro v_xor r, at;   vpxorq zmm2\r, zmm2\r, [\at];    .endm
         .macro v_or r, s;     vporq zmm2\r, zmm2\r, zmm2\s;    .endm
+        .macro v_clear r; vpxorq zmm2\r, zmm2\r, zmm2\r; .endm
         .macro v_finish;                                       .endm
         .macro v_xor_two r, at, other
             v_load 0, \at

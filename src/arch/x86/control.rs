@@ -32,7 +32,7 @@ impl Control {
     /// # Safety
     ///
     /// Needs ring 0. `leave` must follow, whatever the result.
-    #[inline(always)]
+    #[inline(never)]
     pub(in crate::arch) unsafe fn enter(&mut self, registers: RegisterSet) -> bool {
         // SAFETY: this is ring 0. Interrupts go off first, so that the control registers read are
         // those of the CPU that runs the section.
@@ -59,7 +59,7 @@ impl Control {
     /// # Safety
     ///
     /// Must follow `enter`, once.
-    #[inline(always)]
+    #[inline(never)]
     pub(in crate::arch) unsafe fn leave(&self) {
         // SAFETY: this is ring 0, and both steps put back what `enter` found.
         unsafe {

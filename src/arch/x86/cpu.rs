@@ -96,6 +96,7 @@ pub(super) unsafe fn zmm_may_be_live(xcr0: u32) -> bool {
     static KIND: AtomicU8 = AtomicU8::new(UNKNOWN);
 
     #[cold]
+    #[inline(never)]
     fn find_kind() -> u8 {
         const XSAVE_LEAF: u32 = 0xD;
         if !detect().present.contains(Features::AVX512F) {

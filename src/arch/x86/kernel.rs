@@ -1,20 +1,32 @@
 //! Makes a [`Kernel`] of `pass.s` and one instruction set's few macros.
 
 use core::arch::asm;
-use core::mem::MaybeUninit;
 
 use crate::kernel::{CHECK, Kernel, Op, STREAM};
 use crate::span::{LINE, Span};
 
 /// How a pass is unrolled.
 #[derive(Clone, Copy)]
-pub(super) struct Shape {
+pub(crate) struct Shape {
     /// It serves passes from this many inputs, up to the next shape.
-    pub(super) from_inputs: usize,
+    from_inputs: usize,
     /// Vectors summed side by side: 1, 2, 4 or 8.
     pub(super) group: usize,
-    /// Bytes in one turn of the loop: one to four groups.
+    /// Bytes in one turn of the loop: one to sixteen groups.
     pub(super) stride: usize,
+    /// Whether inputs are taken two at a time, with `v_xor_two`.
+    pub(super) in_pairs: bool,
+}
+
+impl Shape {
+    pub(super) const fn from_inputs(from_inputs: usize, group: usize, stride: usize) -> Self {
+        Self { from_inputs, group, stride, in_pairs: false }
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    pub(super) const fn in_pairs(self) -> Self {
+        Self { in_pairs: true, ..self }
+    }
 }
 
 /// What is particular to one x86 template.
@@ -22,18 +34,19 @@ pub(super) struct Shape {
 /// # Safety
 ///
 /// `xor_pass` must be [`define_pass`]'s, over macros that move `WIDTH` bytes.
-pub(super) unsafe trait Isa {
+pub(crate) unsafe trait Isa {
+    /// See [`Kernel::Base`].
+    type Base: Isa;
+
     /// Bytes in a vector.
     const WIDTH: usize;
     /// The most inputs in one pass.
     const INPUTS: usize;
-    /// The most inputs in a pass that uses `v_stream`.
+    /// The most inputs in a streaming pass. More than one needs `v_stream`.
     const STREAMED: usize = 0;
     /// In rising order, from one input.
     const SHAPES: &[Shape];
-    /// Whether `v_xor_two` is quicker than two of `v_xor`.
-    const TERNARY: bool = false;
-    /// How far ahead to prefetch, once for each group and input, or 0.
+    /// How far ahead to prefetch, once for each line of each input, or 0.
     const PREFETCH: usize = 0;
 
     /// Runs the assembler macro of this name.
@@ -49,15 +62,12 @@ pub(super) unsafe trait Isa {
 }
 
 pub(super) const fn shape<I: Isa>(op: Op, inputs: usize) -> Shape {
-    // Streaming waits on memory, and so gains nothing from more code.
-    if op == STREAM {
-        return Shape { from_inputs: 1, group: 2, stride: 2 * I::WIDTH };
-    }
     let mut index = I::SHAPES.len() - 1;
     while I::SHAPES[index].from_inputs > inputs {
         index -= 1;
     }
-    I::SHAPES[index]
+    // Streaming waits on memory, and so gains nothing from more code.
+    if op == STREAM { Shape::from_inputs(1, 1, LINE) } else { I::SHAPES[index] }
 }
 
 /// Defines [`Isa::xor_pass`], given the assembler macros that `pass.s` asks for.
@@ -97,7 +107,7 @@ macro_rules! define_pass {
                     width = const Self::WIDTH,
                     group = const super::kernel::shape::<Self>(OP, N).group,
                     stride = const super::kernel::shape::<Self>(OP, N).stride,
-                    ternary = const Self::TERNARY as u8,
+                    in_pairs = const super::kernel::shape::<Self>(OP, N).in_pairs as u8,
                     prefetch = const Self::PREFETCH,
                     streamed = const Self::STREAMED,
                     inout($index) len.wrapping_neg() => _,
@@ -116,43 +126,30 @@ const fn within_registers(inputs: usize) -> usize {
 
 // SAFETY: `xor_pass` touches only the `len` bytes before each pointer, as `len` is at least a vector.
 unsafe impl<I: Isa> Kernel for I {
+    type Base = I::Base;
+
     const MAX_INPUTS: usize = within_registers(I::INPUTS);
     const MAX_STREAMED: usize = within_registers(I::STREAMED);
     const MIN_LEN: usize = I::WIDTH;
+    const RESIDUE: usize = I::WIDTH;
 
     #[inline(always)]
     unsafe fn pass<const OP: Op, const N: usize>(
         dest: *mut u8,
         mut inputs: [*const u8; N],
         span: Span,
-    ) -> bool {
+    ) {
         if const { OP == STREAM && N == 1 } {
+            let (dest, src) = (dest.wrapping_add(span.start), inputs[0].wrapping_add(span.start));
             // SAFETY: the caller's contract.
-            unsafe {
-                copy(dest.wrapping_add(span.start), inputs[0].wrapping_add(span.start), span.len())
-            };
-            return true;
+            return unsafe { copy(dest, src, span.len()) };
         }
         for input in &mut inputs {
             *input = input.wrapping_add(span.end);
         }
-        if OP != CHECK {
-            // SAFETY: the caller's contract, with pointers moved to the end of `span`.
-            unsafe { I::xor_pass::<OP, N>(dest.wrapping_add(span.end), inputs, span.len()) };
-            return true;
-        }
-
-        // Integer code tests the residue: that needs no mask register, and nothing beyond SSE1.
-        #[repr(align(64))]
-        struct Residue([MaybeUninit<usize>; LINE / size_of::<usize>()]);
-        let mut residue = Residue([MaybeUninit::uninit(); LINE / size_of::<usize>()]);
-        let end = residue.0.as_mut_ptr().cast::<u8>().wrapping_add(I::WIDTH);
-        // SAFETY: as above, and `end` follows room for one vector, which the pass fills.
-        unsafe {
-            I::xor_pass::<OP, N>(end, inputs, span.len());
-            let words = residue.0.iter().take(I::WIDTH / size_of::<usize>());
-            words.fold(0, |all, word| all | word.assume_init()) == 0
-        }
+        let dest = if OP == CHECK { dest } else { dest.wrapping_add(span.end) };
+        // SAFETY: the caller's contract, with the buffers' pointers moved to the end of `span`.
+        unsafe { I::xor_pass::<OP, N>(dest, inputs, span.len()) }
     }
 }
 

@@ -17,7 +17,7 @@ pub fn p5_mmx<G: FpuGuard>(cpu: Cpu) -> Option<&'static XorBlockTemplate> {
     cpu.template::<Mmx<64>, G>()
 }
 
-struct Mmx<const STRIDE: usize>;
+pub(crate) struct Mmx<const STRIDE: usize>;
 
 // SAFETY: the macros below use MMX on mm0-5, and `emms`.
 unsafe impl<const STRIDE: usize> SimdKernel for Mmx<STRIDE> {
@@ -28,9 +28,11 @@ unsafe impl<const STRIDE: usize> SimdKernel for Mmx<STRIDE> {
 
 // SAFETY: an MMX register is 8 bytes.
 unsafe impl<const STRIDE: usize> Isa for Mmx<STRIDE> {
+    type Base = Mmx<64>;
+
     const WIDTH: usize = 8;
     const INPUTS: usize = 4;
-    const SHAPES: &[Shape] = &[Shape { from_inputs: 1, group: 4, stride: STRIDE }];
+    const SHAPES: &[Shape] = &[Shape::from_inputs(1, 4, STRIDE)];
 
     // Without `emms` the x87 stack would be left full.
     define_pass!(
@@ -39,6 +41,7 @@ unsafe impl<const STRIDE: usize> Isa for Mmx<STRIDE> {
         .macro v_store r, at; movq [\at], mm\r;    .endm
         .macro v_xor r, at;   pxor mm\r, [\at];    .endm
         .macro v_or r, s;     por mm\r, mm\s;      .endm
+        .macro v_clear r; pxor mm\r, mm\r; .endm
         .macro v_finish;      emms;                .endm
         .macro v_xor_two r, at, other
             v_xor \r, \other

@@ -2,7 +2,7 @@
 #
 # A template supplies these, where `r` is a register from 0 to 9 and `at` is an address:
 #
-#   v_load r, at    v_store r, at    v_xor r, at    v_or r, s    v_finish
+#   v_load r, at    v_store r, at    v_xor r, at    v_or r, s    v_clear r    v_finish
 #   v_xor_two r, at, other     which leaves the vector from `at` in register 0
 #   v_stream r, at             only if it streams
 #
@@ -21,9 +21,9 @@
   .endr
 .endm
 
-# XORs in the next `left` pointers' vectors, two at a time where that is one instruction.
+# XORs in the next `left` pointers' vectors.
 .macro xor_in first, count, offset, left, a, b, more:vararg
-  .if {ternary} && \left >= 2
+  .if {in_pairs} && \left >= 2
     each v_xor_two, \first, \count, \a+\offset, \b+\offset
     xor_in \first, \count, \offset, (\left-2), \more
   .elseif \left >= 1
@@ -92,13 +92,14 @@
 .endm
 
 # Every pointer is just past its buffer's end, and `i` is minus the length, which is at least one
-# vector. A check's `dest` is the end of room for one vector, which is left zero if all sums were.
+# vector. A check's `dest` is room for one vector, which gets the OR of all sums.
 #
 # A ragged end is covered by one vector that overlaps the one before. It is summed before anything
 # is stored, because `dest` may be an input, and stored last; the overlap gets the same bytes twice.
+# A check stores nothing, and so just takes one more step.
 .macro xor_pass i, dest, inputs:vararg
   .if {op} == {CHECK}
-    sum 1, 1, 0-{width}, \inputs
+    v_clear 1
   .else
     test \i, {width}-1
     jnz 7f
@@ -108,11 +109,12 @@
     jg 4f
   .if {stride} == {width}
     .p2align 5
+5:
   .endif
 3:
-  .irp group, 0, 1, 2, 3
+  .irp group, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
     .if \group*{group}*{width} < {stride}
-      .if {prefetch}
+      .if {prefetch} && (\group*{group}*{width}) % 64 == 0
         prefetch_all \i+{prefetch}+\group*{group}*{width}-{stride}, {inputs}, \inputs
       .endif
       step {group}, \i+\group*{group}*{width}-{stride}, \dest, \inputs
@@ -132,9 +134,12 @@
     jle 5b
 6:
   .endif
-  .if {op} != {CHECK}
     cmp \i, {width}
     je 8f
+  .if {op} == {CHECK}
+    xor \i, \i
+    jmp 5b
+  .else
     v_store 1, \dest-{width}
     .if {op} == {UPDATE}
       copy_last_vector \inputs
@@ -146,7 +151,7 @@
   .endif
 8:
   .if {op} == {CHECK}
-    v_store 1, \dest-{width}
+    v_store 1, \dest
   .elseif {op} == {STREAM}
     sfence
   .endif
@@ -154,10 +159,10 @@
 .endm
 
 .macro forget_macros
-  .irp name, v_load, v_store, v_xor, v_xor_two, v_or, v_finish
+  .irp name, v_load, v_store, v_xor, v_xor_two, v_or, v_clear, v_finish
     .purgem \name
   .endr
-  .if {streamed}
+  .if {streamed} > 1
     .purgem v_stream
   .endif
   .irp name, each, xor_in, sum, update, update_vector, copy_last_vector, prefetch_all, step, xor_pass

@@ -49,6 +49,19 @@ macro_rules! for_registers {
     };
 }
 
+/// Loads registers from `{slots}`.
+macro_rules! load {
+    ($slots:expr, $($line:expr),+ $(; $($operand:tt)+)?) => {
+        asm!(
+            $($line,)+
+            slots = in(reg) $slots.0.as_ptr(),
+            $($($operand)+,)?
+            clobber_abi("C"),
+            options(nostack, readonly, preserves_flags),
+        )
+    };
+}
+
 impl SaveArea {
     pub(crate) fn holds(registers: RegisterSet) -> bool {
         match registers {
@@ -66,40 +79,104 @@ impl SaveArea {
     /// The CPU must have `registers`, with CR0 and CR4 set up for them.
     #[inline(always)]
     pub(crate) unsafe fn save(&mut self, registers: RegisterSet) -> bool {
-        let slots = self.slots.0.as_mut_ptr();
-        // SAFETY: the caller vouches for CR0 and CR4, and so for XGETBV; XCR0 is tested before
-        // any instruction that needs it. Each block writes within `slots`.
+        // SAFETY: the same contract.
         unsafe {
             match registers {
-                // `fnsave` does not wait and resets the unit, so an exception that the owner left
-                // pending cannot be raised by an MMX instruction.
                 #[cfg(target_arch = "x86")]
-                RegisterSet::Mmx => {
-                    asm!("fnsave [{}]", in(reg) slots, clobber_abi("C"), options(nostack, preserves_flags));
-                }
-                RegisterSet::Xmm => asm!(
-                    for_registers!(6, r"movups [{slots} + 64 * \n], xmm\n"),
-                    slots = in(reg) slots,
-                    options(nostack, preserves_flags),
-                ),
-                RegisterSet::Ymm => return self.save_low_registers(),
+                RegisterSet::Mmx => self.save_x87(),
+                RegisterSet::Xmm => self.save_xmm(),
+                RegisterSet::Ymm => self.save_low_registers(),
                 #[cfg(target_arch = "x86_64")]
-                RegisterSet::Zmm if xcr0() & XCR0_AVX512 == XCR0_AVX512 => asm!(
-                    for_registers!(10, r"vmovups [{slots} + 64 * \n], zmm2\n"),
-                    slots = in(reg) slots,
-                    options(nostack, preserves_flags),
-                ),
-                _ => return false,
+                RegisterSet::Zmm => self.save_high_registers(),
+                _ => false,
             }
+        }
+    }
+
+    /// # Safety
+    ///
+    /// Must follow a successful [`Self::save`] of the same registers, with the unit still on.
+    #[inline(always)]
+    pub(crate) unsafe fn restore(&self, registers: RegisterSet) {
+        // SAFETY: the same contract, and `fnsave` left an image in the slots.
+        unsafe {
+            match registers {
+                #[cfg(target_arch = "x86")]
+                RegisterSet::Mmx => load!(self.slots, "frstor [{slots}]"),
+                RegisterSet::Xmm => self.restore_xmm(),
+                RegisterSet::Ymm => self.restore_low_registers(),
+                #[cfg(target_arch = "x86_64")]
+                RegisterSet::Zmm => self.restore_high_registers(),
+                _ => {}
+            }
+        }
+    }
+
+    // Each function below has the contract of `save` or `restore` for its registers.
+
+    /// `fnsave` does not wait, and resets the unit, so an exception that the owner left pending
+    /// cannot be raised by an MMX instruction.
+    #[cfg(target_arch = "x86")]
+    unsafe fn save_x87(&mut self) -> bool {
+        // SAFETY: the unit is on, and the image fits the slots.
+        unsafe {
+            asm!("fnsave [{}]", in(reg) &raw mut self.slots, clobber_abi("C"), options(nostack, preserves_flags));
         }
         true
     }
 
+    #[inline(never)]
+    unsafe fn save_xmm(&mut self) -> bool {
+        // SAFETY: SSE is on, and the stores are within the slots.
+        unsafe {
+            asm!(
+                for_registers!(6, r"movups [{slots} + 64 * \n], xmm\n"),
+                slots = in(reg) &raw mut self.slots,
+                options(nostack, preserves_flags),
+            );
+        }
+        true
+    }
+
+    #[inline(never)]
+    unsafe fn restore_xmm(&self) {
+        // SAFETY: SSE is on, and these slots were written.
+        unsafe { load!(self.slots, for_registers!(6, r"movups xmm\n, [{slots} + 64 * \n]")) }
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    unsafe fn save_high_registers(&mut self) -> bool {
+        // SAFETY: CR4.OSXSAVE is set, XCR0 is tested first, and the stores are within the slots.
+        unsafe {
+            if xcr0() & XCR0_AVX512 != XCR0_AVX512 {
+                return false;
+            }
+            asm!(
+                for_registers!(10, r"vmovups [{slots} + 64 * \n], zmm2\n"),
+                slots = in(reg) &raw mut self.slots,
+                options(nostack, preserves_flags),
+            );
+        }
+        true
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    unsafe fn restore_high_registers(&self) {
+        // SAFETY: AVX-512 is on, and these slots were written.
+        unsafe {
+            asm!(
+                for_registers!(10, r"vmovups zmm2\n, [{slots} + 64 * \n]"),
+                slots = in(reg) &raw const self.slots,
+                out("zmm20") _, out("zmm21") _, out("zmm22") _, out("zmm23") _, out("zmm24") _,
+                out("zmm25") _, out("zmm26") _, out("zmm27") _, out("zmm28") _, out("zmm29") _,
+                options(nostack, readonly, preserves_flags),
+            );
+        }
+    }
+
     /// Saves all the low registers at full width, and notes whether their upper parts were zero.
-    ///
-    /// # Safety
-    ///
-    /// As for [`Self::save`] of `Ymm`.
     #[inline(never)]
     unsafe fn save_low_registers(&mut self) -> bool {
         // SAFETY: CR4.OSXSAVE is set.
@@ -111,37 +188,47 @@ impl SaveArea {
         // SAFETY: CR4.OSXSAVE is set.
         let wide = unsafe { zmm_may_be_live(enabled) };
 
-        let upper_parts_live: u8;
-        // SAFETY: AVX is usable, and AVX-512 too if `wide`. The stores are within `slots`, and
-        // each register is saved before it is changed.
-        unsafe {
-            asm!(
-                "test {wide:e}, {wide:e}",
-                "jnz 2f",
-                for_registers!("{count}", r"vmovups [{slots} + 64 * \n], ymm\n"),
-                for_registers!("{count}", r"vorps ymm0, ymm0, ymm\n"),
-                "vextractf128 xmm0, ymm0, 1",
-                "jmp 3f",
-                "2:",
-                for_registers!("{count}", r"vmovups [{slots} + 64 * \n], zmm\n"),
-                for_registers!("{count}", r"vpord zmm0, zmm0, zmm\n"),
-                "vextractf32x4 xmm1, zmm0, 3",
-                "vextractf32x4 xmm2, zmm0, 2",
-                "vextractf128 xmm0, ymm0, 1",
-                "vorps xmm0, xmm0, xmm1",
-                "vorps xmm0, xmm0, xmm2",
-                "3:",
-                "vptest xmm0, xmm0",
-                "setnz al",
-                "vzeroupper",
-                slots = in(reg) self.slots.0.as_mut_ptr(),
-                wide = in(reg) u32::from(wide),
-                count = const LOW_REGISTERS,
-                lateout("al") upper_parts_live,
-                clobber_abi("C"),
-                options(nostack),
-            );
+        /// Saves, gathers bits 128 and up of every register into xmm0, and tests them.
+        macro_rules! save_and_test {
+            ($save:literal, $or:literal, $($gather:literal),+) => {{
+                let any: u8;
+                asm!(
+                    for_registers!("{count}", $save),
+                    for_registers!("{count}", $or),
+                    $($gather,)+
+                    "vptest xmm0, xmm0",
+                    "setnz al",
+                    "vzeroupper",
+                    slots = in(reg) &raw mut self.slots,
+                    count = const LOW_REGISTERS,
+                    lateout("al") any,
+                    clobber_abi("C"),
+                    options(nostack),
+                );
+                any
+            }};
         }
+        // SAFETY: AVX is usable, and AVX-512 too if `wide`. The stores are within the slots, and
+        // each register is saved before it is changed.
+        let upper_parts_live = unsafe {
+            if wide {
+                save_and_test!(
+                    r"vmovups [{slots} + 64 * \n], zmm\n",
+                    r"vpord zmm0, zmm0, zmm\n",
+                    "vextractf32x4 xmm1, zmm0, 3",
+                    "vextractf32x4 xmm2, zmm0, 2",
+                    "vextractf128 xmm0, ymm0, 1",
+                    "vorps xmm0, xmm0, xmm1",
+                    "vorps xmm0, xmm0, xmm2"
+                )
+            } else {
+                save_and_test!(
+                    r"vmovups [{slots} + 64 * \n], ymm\n",
+                    r"vorps ymm0, ymm0, ymm\n",
+                    "vextractf128 xmm0, ymm0, 1"
+                )
+            }
+        };
         self.live.write(match (upper_parts_live, wide) {
             (0, _) => LiveWidth::Xmm,
             (_, false) => LiveWidth::Ymm,
@@ -150,56 +237,24 @@ impl SaveArea {
         true
     }
 
-    /// # Safety
-    ///
-    /// Must follow a successful [`Self::save`] of the same registers, with the unit still on.
-    #[inline(always)]
-    pub(crate) unsafe fn restore(&self, registers: RegisterSet) {
-        let slots = self.slots.0.as_ptr();
-        macro_rules! load {
-            ($($line:expr),+ $(; $($operand:tt)+)?) => {
-                asm!(
-                    $($line,)+
-                    slots = in(reg) slots,
-                    $($($operand)+,)?
-                    clobber_abi("C"),
-                    options(nostack, readonly, preserves_flags),
-                )
-            };
-        }
-        // SAFETY: each arm reads the slots that `save` filled, with instructions of the set that
-        // `save` used. For `Ymm`, it also wrote `live`.
+    #[inline(never)]
+    unsafe fn restore_low_registers(&self) {
+        // SAFETY: `save_low_registers` wrote `live`, and the slots at that width or more.
         unsafe {
-            match registers {
-                #[cfg(target_arch = "x86")]
-                RegisterSet::Mmx => load!("frstor [{slots}]"),
-                RegisterSet::Xmm => load!(for_registers!(6, r"movups xmm\n, [{slots} + 64 * \n]")),
-                RegisterSet::Ymm => match self.live.assume_init() {
-                    // Wide loads would mark the upper parts dirty, and slow the owner's SSE code.
-                    LiveWidth::Xmm => {
-                        load!(
-                            "vzeroupper",
-                            for_registers!(6, r"movups xmm\n, [{slots} + 64 * \n]")
-                        );
-                    }
-                    LiveWidth::Ymm => load!(
-                        for_registers!("{count}", r"vmovups ymm\n, [{slots} + 64 * \n]");
-                        count = const LOW_REGISTERS
-                    ),
-                    LiveWidth::Zmm => load!(
-                        for_registers!("{count}", r"vmovups zmm\n, [{slots} + 64 * \n]");
-                        count = const LOW_REGISTERS
-                    ),
-                },
-                #[cfg(target_arch = "x86_64")]
-                RegisterSet::Zmm => asm!(
-                    for_registers!(10, r"vmovups zmm2\n, [{slots} + 64 * \n]"),
-                    slots = in(reg) slots,
-                    out("zmm20") _, out("zmm21") _, out("zmm22") _, out("zmm23") _, out("zmm24") _,
-                    out("zmm25") _, out("zmm26") _, out("zmm27") _, out("zmm28") _, out("zmm29") _,
-                    options(nostack, readonly, preserves_flags),
+            match self.live.assume_init() {
+                // Wide loads would mark the upper parts dirty, and slow the owner's SSE code.
+                LiveWidth::Xmm => {
+                    asm!("vzeroupper", clobber_abi("C"), options(nomem, nostack, preserves_flags));
+                    self.restore_xmm();
+                }
+                LiveWidth::Ymm => load!(
+                    self.slots, for_registers!("{count}", r"vmovups ymm\n, [{slots} + 64 * \n]");
+                    count = const LOW_REGISTERS
                 ),
-                _ => {}
+                LiveWidth::Zmm => load!(
+                    self.slots, for_registers!("{count}", r"vmovups zmm\n, [{slots} + 64 * \n]");
+                    count = const LOW_REGISTERS
+                ),
             }
         }
     }

@@ -17,7 +17,7 @@ pub fn prefetch64_sse<G: FpuGuard>(cpu: Cpu) -> Option<&'static XorBlockTemplate
     cpu.template::<Sse<true>, G>()
 }
 
-struct Sse<const PREFETCHES: bool>;
+pub(crate) struct Sse<const PREFETCHES: bool>;
 
 // SAFETY: the macros below use SSE on xmm0-5, and `prefetchnta` came with SSE.
 unsafe impl<const PREFETCHES: bool> SimdKernel for Sse<PREFETCHES> {
@@ -28,12 +28,11 @@ unsafe impl<const PREFETCHES: bool> SimdKernel for Sse<PREFETCHES> {
 
 // SAFETY: an XMM register is 16 bytes.
 unsafe impl<const PREFETCHES: bool> Isa for Sse<PREFETCHES> {
+    type Base = Sse<false>;
+
     const WIDTH: usize = 16;
-    const INPUTS: usize = 5;
-    const SHAPES: &[Shape] = &[
-        Shape { from_inputs: 1, group: 4, stride: 128 },
-        Shape { from_inputs: 3, group: 4, stride: 64 },
-    ];
+    const INPUTS: usize = 8;
+    const SHAPES: &[Shape] = &[Shape::from_inputs(1, 1, 64)];
     const PREFETCH: usize = if PREFETCHES { 256 } else { 0 };
 
     // `xorps` faults on a misaligned memory operand, so it is loaded first.
@@ -43,6 +42,7 @@ unsafe impl<const PREFETCHES: bool> Isa for Sse<PREFETCHES> {
         .macro v_store r, at; movups [\at], xmm\r;                 .endm
         .macro v_xor r, at;   v_load 0, \at; xorps xmm\r, xmm0;    .endm
         .macro v_or r, s;     orps xmm\r, xmm\s;                   .endm
+        .macro v_clear r; xorps xmm\r, xmm\r; .endm
         .macro v_finish;                                           .endm
         .macro v_xor_two r, at, other
             v_xor \r, \other

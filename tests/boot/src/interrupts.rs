@@ -21,8 +21,8 @@ pub fn handle() -> bool {
     }
     if spy::IN_SECTION.load(SeqCst) { &INSIDE_SECTIONS } else { &OUTSIDE_SECTIONS }
         .fetch_add(1, SeqCst);
-    let [first, second, third] = jobs::md_stripe(601);
-    let mut parity = [0; 601];
+    let [first, second, third] = jobs::md_stripe(1101);
+    let mut parity = [0; 1101];
     raid_xor::xor_parity(&mut parity, &[first, second]).unwrap();
     assert!(
         raid_xor::xor_check(&[&parity, third]).is_ok() && parity == third,

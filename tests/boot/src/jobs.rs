@@ -35,7 +35,7 @@ pub fn rebuild_md_members(scratch: &mut [u8]) {
 type Shape = (usize, usize, usize);
 
 /// Enough to open a section for each job.
-pub const ONE_SHAPE: &[Shape] = &[(601, 2, 5)];
+pub const ONE_SHAPE: &[Shape] = &[(1101, 2, 5)];
 
 /// Each loop of each template, on either side of a section's least size.
 pub const MANY_SHAPES: &[Shape] = &[
@@ -57,7 +57,8 @@ pub const MANY_SHAPES: &[Shape] = &[
     (127, 11, 11),
     (96, 12, 4),
     (64, 33, 1),
-    (1153, 13, 0),
+    (1353, 13, 0),
+    (707, 7, 0),
 ];
 
 pub fn compare_with_oracle(template: &XorBlockTemplate, shapes: &[Shape]) {

@@ -48,6 +48,9 @@ impl<G> Spy<G> {
 
 // SAFETY: `G` does the work. The handlers that `UNMASK_SECTIONS` lets in save what they use.
 unsafe impl<G: FpuGuard> FpuGuard for Spy<G> {
+    /// So that every shape reaches the vector loops.
+    const MIN_SECTION_BYTES: usize = 0;
+
     fn supports(registers: RegisterSet) -> bool {
         G::supports(registers)
     }

@@ -26,8 +26,8 @@ pub fn keeping_controls(work: impl FnOnce()) {
 }
 
 fn every_job(template: &XorBlockTemplate) {
-    let [first, second, third] = jobs::md_stripe(601);
-    let (mut parity, mut data) = ([0; 601], [0; 601]);
+    let [first, second, third] = jobs::md_stripe(1101);
+    let (mut parity, mut data) = ([0; 1101], [0; 1101]);
     template.xor_parity(&mut parity, &[first]).unwrap();
     template.xor_update(&mut parity, &mut data, second).unwrap();
     template.xor_gen(&mut data, &[first]).unwrap();

@@ -35,7 +35,7 @@ named! {
         Patch = "patch",
         /// `avx` against Linux-style loops of its width.
         Avx = "avx",
-        /// `sse` against Linux-style loops of its width.
+        /// Each SSE template against a Linux-style SSE loop that prefetches as it does.
         Sse = "sse",
         /// Each generic template against a byte loop, all built soft-float.
         Generic = "generic",
@@ -145,7 +145,9 @@ pub fn all(random: &mut fastrand::Rng) -> Vec<Cell> {
     );
     add(Suite::Patch, Some("avx512"), gen_only, &[Hot], page, &[1, 2, 3, 4], &[Scattered]);
     add(Suite::Avx, Some("avx"), gen_only, &[Hot, Cold], &SIZES, &COUNTS, &[Scattered]);
-    add(Suite::Sse, Some("sse"), gen_only, &[Hot, Cold], &SIZES, &COUNTS, &[Scattered]);
+    for template in ["sse", "prefetch64-sse"] {
+        add(Suite::Sse, Some(template), gen_only, &[Hot, Cold], &SIZES, &COUNTS, &[Scattered]);
+    }
     for template in ["8regs", "8regs_prefetch", "32regs", "32regs_prefetch"] {
         add(Suite::Generic, Some(template), gen_only, &[Hot], page, &COUNTS[..5], &[Scattered]);
     }

@@ -248,7 +248,8 @@ pub fn for_cell(cell: &Cell, lib: Libraries) -> Option<Field> {
         }
         Suite::Patch => vec![rust("raid-xor avx", cell.job, template::<HostFpu>(Some("avx"))?)],
         Suite::Avx => vec![linux::<AVX>(cell)],
-        Suite::Sse => vec![linux::<SSE>(cell), linux::<SSE_PREFETCH>(cell)],
+        Suite::Sse if unguarded.name() == "sse" => vec![linux::<SSE>(cell)],
+        Suite::Sse => vec![linux::<SSE_PREFETCH>(cell)],
         Suite::Generic => vec![contender("byte loop", move |s| {
             // SAFETY: see above.
             unsafe { (lib.byte_loop)(s.dest, s.pointers.as_ptr(), s.count, s.len) };

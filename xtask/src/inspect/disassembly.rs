@@ -81,11 +81,16 @@ pub fn read(target: &str, executable: &Path) -> Result<Vec<Function>> {
             function.instructions.push(Instruction { address, mnemonic, operands });
         }
     }
-    // These two call whichever kernel they are given, through pointers.
-    let passes =
-        (0..functions.len()).filter(|&index| functions[index].name.contains("::passes::pass::<"));
+    // These call whichever kernel they are given, through pointers.
+    let passes = (0..functions.len()).filter(|&index| {
+        ["::passes::pass::<", "::passes::update::<", "::passes::cancels::<"]
+            .iter()
+            .any(|pass| functions[index].name.contains(pass))
+    });
     let passes: Vec<_> = passes.collect();
-    for function in functions.iter_mut().filter(|function| function.name.ends_with("_in_pieces")) {
+    for function in
+        functions.iter_mut().filter(|function| function.name.ends_with("Job>::in_pieces"))
+    {
         function.callees.extend(&passes);
     }
     ensure!(functions.iter().any(Function::is_ours), "no function of the library was found");

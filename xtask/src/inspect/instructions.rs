@@ -19,12 +19,13 @@ const fn allow(owner: &'static str, mnemonics: &'static str, registers: &'static
     Allowance { owner, mnemonics, registers }
 }
 
-const AVX512: Allowance = allow("::Avx512", "vpternlogq vpxorq vporq vmovdqu64", "zmm2[0-3]");
+const AVX512: Allowance =
+    allow("::Avx512", "vpternlogq vpxorq vporq vmovdqu64 vmovntdq", "zmm2[0-9]");
 const AVX: Allowance = allow("avx::Avx", "vxorps vorps vmovups vzeroupper", "ymm[0-5]");
 const SSE: Allowance = allow("::Sse<", "xorps orps movups prefetchnta", "xmm[0-5]");
 const MMX: Allowance = allow("::Mmx<", "pxor por movq emms", "mm[0-5]");
-const NEON: Allowance = allow("::Neon<false>", "eor orr ld1 st1 umaxp mov", "v(1[6-9]|[23][0-9])");
-const EOR3: Allowance = allow("::Neon<true>", "eor3 eor orr ld1 st1 umaxp mov", NEON.registers);
+const NEON: Allowance = allow("::Neon<false>", "eor orr ld1 st1", "v(1[6-9]|[23][0-9])");
+const EOR3: Allowance = allow("::Neon<true>", "eor3 eor orr ld1 st1", NEON.registers);
 const RVV: Allowance = allow("::Rvv", "vxor.vv vsetvli vle8.v vse8.v vmsne.vi vcpop.m", "v16|v24");
 
 /// The guard is inlined into functions that name it.
@@ -32,12 +33,12 @@ const X86_GUARD: [Allowance; 2] = [
     allow(
         "KernelFpu",
         "movups vmovups vzeroupper fnsave frstor",
-        "[xyz]mm([0-9]|1[0-5])|zmm2[0-3]",
+        "[xyz]mm([0-9]|1[0-5])|zmm2[0-9]",
     ),
     allow(
         "SaveArea",
-        "vptest vmovups vorps vpord vextractf128 vextractf32x4 vzeroupper",
-        "[xyz]mm([0-9]|1[0-5])",
+        "vptest movups vmovups fnsave frstor vorps vpord vextractf128 vextractf32x4 vzeroupper",
+        "[xyz]mm([0-9]|1[0-5])|zmm2[0-9]",
     ),
 ];
 const AARCH64_GUARD: Allowance = allow("KernelFpu", "ld1 st1 ldr str", "[vz](1[6-9]|[23][0-9])");

@@ -36,7 +36,7 @@ fn frame(function: &Function) -> Result<u64> {
         if let Some(amount) = GROWS.captures(&text) {
             bytes += amount.extract::<1>().1[0].parse::<u64>()?;
         } else if it.mnemonic.starts_with("push") {
-            bytes += WORD;
+            bytes += if it.operands.starts_with('r') { WORD } else { WORD / 2 };
         } else if text.starts_with("and sp") || text.starts_with("andi sp") {
             bytes += ALIGNMENT;
         }
