@@ -28,7 +28,7 @@ pub enum Speed {
     MbPerSec(u32),
     /// The clock did not advance during most rounds.
     Unmeasured,
-    /// It failed its self-test, and was not timed.
+    /// It did not pass its self-test, and was not timed.
     Failed,
 }
 
@@ -60,16 +60,17 @@ impl Calibration {
         mut now_ns: impl FnMut() -> u64,
         scratch: &mut [u8; CALIBRATION_SCRATCH],
     ) -> Self {
-        let mut report = Self::skipped(current);
-        for (result, template) in report.results.iter_mut().zip(candidates) {
-            let speed = template.self_test().map_or(Speed::Failed, |()| Speed::Unmeasured);
-            *result = Some((template, speed));
-        }
-
         scratch.iter_mut().enumerate().for_each(|(at, byte)| *byte = noise(at));
         let (dest, sources) = scratch.split_at_mut(BLOCK);
         let mut blocks = sources.chunks_exact(BLOCK);
         let srcs: [&[u8]; SOURCES] = core::array::from_fn(|_| blocks.next().unwrap_or_default());
+
+        let mut report = Self::skipped(current);
+        for (result, template) in report.results.iter_mut().zip(candidates) {
+            // The self-test has no room for whole pages, which is what will be timed.
+            let tested = template.self_test().and_then(|()| template.test_gen(dest, &srcs));
+            *result = Some((template, tested.map_or(Speed::Failed, |()| Speed::Unmeasured)));
+        }
 
         let mut elapsed = [[0; ROUNDS]; MOST_TEMPLATES];
         for round in 0..ROUNDS {

@@ -49,8 +49,8 @@ impl Cpu {
     pub(crate) fn template<K: SimdKernel<Base: SimdKernel>, G: FpuGuard>(
         self,
     ) -> Option<&'static XorBlockTemplate> {
-        // SAFETY: the template is handed out only if the test below passes.
         let template = const {
+            // SAFETY: the template is handed out only if the test below passes.
             &unsafe {
                 XorBlockTemplate::fused(K::NAME, Fused::of::<Guarded<K, G>, Guarded<K::Base, G>>())
             }

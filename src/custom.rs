@@ -7,12 +7,17 @@ type FoldFn = unsafe fn(&mut [u8], &[&[u8]]);
 type UpdateFn = unsafe fn(&mut [u8], &mut [u8], &[u8]);
 type CheckFn = unsafe fn(&[&[u8]]) -> Option<usize>;
 
+/// Accumulates a line or more with a user's SIMD loop alone, or returns `false` if its guard
+/// declines. Through `accumulate`, scalar code might answer a self-test in the loop's place.
+pub(crate) type SimdLoopFn = unsafe fn(&mut [u8], &[&[u8]]) -> bool;
+
 /// These functions, and the methods below, must be given buffers of equal length.
 pub(crate) struct Custom {
     pub(crate) accumulate: FoldFn,
     pub(crate) parity: Option<FoldFn>,
     pub(crate) update: Option<UpdateFn>,
     pub(crate) check: Option<CheckFn>,
+    pub(crate) simd_loop: Option<SimdLoopFn>,
 }
 
 impl Custom {

@@ -125,11 +125,12 @@ pub(crate) unsafe fn in_sections<G: FpuGuard>(
     };
     let mut left = Span::whole(job.len());
     // With thousands of sources no useful piece fits a section, and the bound comes first.
-    while longest >= 2 * LINE {
+    let mut lending = longest >= 2 * LINE;
+    while lending {
         let piece = Span { end: left.start + left.first_cut(longest), ..left };
         // SAFETY: the caller vouches for `registers` and `simd`.
         match unsafe { section(guard.as_mut(), registers, || simd(piece)) } {
-            None => break,
+            None => lending = false,
             Some(None) if piece.end < left.end => left.start = piece.end,
             Some(outcome) => return outcome,
         }

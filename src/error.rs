@@ -37,6 +37,11 @@ pub enum XorError {
         /// The job that went wrong, such as `"xor_parity"`.
         job: &'static str,
     },
+    /// A [`SimdXor`](crate::SimdXor) loop could not be self-tested, because its guard declined.
+    GuardDeclined {
+        /// The template's name.
+        template: &'static str,
+    },
 }
 
 /// One of a job's arguments. It prints as the parameter's name.
@@ -82,6 +87,9 @@ impl fmt::Display for XorError {
             }
             Self::SelfTestFailed { template, job } => {
                 write!(f, "template {template} failed its self-test in {job}")
+            }
+            Self::GuardDeclined { template } => {
+                write!(f, "template {template} was not tested: its FPU guard declined")
             }
         }
     }

@@ -70,6 +70,8 @@ pub unsafe trait FpuGuard: Default {
     const MIN_SECTION_BYTES: usize = 1536;
 
     /// Whether this guard can lend `registers`. Asked when a template is made, not for each job.
+    ///
+    /// `Ymm` counts only together with `Xmm`, and `Zmm` with both.
     fn supports(registers: RegisterSet) -> bool;
 
     /// Opens a section, or declines with `false`. After a refusal the job goes on in scalar code

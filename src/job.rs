@@ -14,8 +14,8 @@ const SHORT: usize = 8 * 1024;
 /// A job of several passes finishes this much of each buffer at a time, while it is in L2.
 const PIECE: usize = 256 * 1024;
 
-/// A check's room for partial sums. With the frames, it keeps a job within 2 KiB of stack.
-pub(crate) const SCRATCH: usize = 1024;
+/// A check's room for partial sums. With the frames, a job needs 2 KiB of stack beside its guard.
+pub(crate) const SCRATCH: usize = if cfg!(target_arch = "x86_64") { 1024 } else { 896 };
 
 /// The most sources in each of several passes. Wider passes overrun the ways of L1 and L2, as
 /// pages all start in the same set.
@@ -247,6 +247,8 @@ impl Job for Check<'_> {
         let mut scratch = Scratch(MaybeUninit::uninit());
         let mut pieces =
             span.pieces(if rest.len() < passes.max_inputs { PIECE } else { SCRATCH }, first);
+        // Faulty memory may read right the second time. A mismatch once seen is still reported.
+        let mut suspect = None;
         while let Some(piece) = pieces.next() {
             // Kernels index every buffer by the piece's offsets.
             let dest = scratch.0.as_mut_ptr().cast::<u8>().wrapping_sub(piece.start);
@@ -261,12 +263,37 @@ impl Job for Check<'_> {
             if cancels {
                 continue;
             }
+            suspect = Some(piece.start);
             if piece.len() <= 2 * LINE {
-                return self.first_bad_byte(piece);
+                return self.first_bad_byte(piece).or(suspect);
             }
             // Kernels do not say where, so look again in smaller pieces.
             pieces = piece.pieces((piece.len() / 8).max(2 * LINE), first);
         }
-        None
+        suspect
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use core::sync::atomic::AtomicUsize;
+    use core::sync::atomic::Ordering::Relaxed;
+
+    use super::*;
+    use crate::scalar::Fallback;
+
+    #[test]
+    fn a_mismatch_that_is_gone_at_a_second_look_is_still_reported() {
+        static FAULTY_READS: AtomicUsize = AtomicUsize::new(0);
+        let check = |_, _: &[&[u8]], _| {
+            FAULTY_READS.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1)).is_err()
+        };
+        let passes = Passes { check, ..*Passes::of::<Fallback>() };
+        for faulty_reads in 1..=3 {
+            FAULTY_READS.store(faulty_reads, Relaxed);
+            let job = Check { first: &[0; 1500], rest: &[] };
+            // SAFETY: the span lies within the buffer, which `check` does not even read.
+            assert_eq!(unsafe { job.in_pieces(Span { start: 64, end: 1500 }, &passes) }, Some(64));
+        }
     }
 }

@@ -210,7 +210,7 @@ pub fn arch_xor_init_with<G: FpuGuard>(cpu: Cpu) -> InitReport {
 ///
 /// # Errors
 ///
-/// [`XorError::SelfTestFailed`] or [`XorError::RegistryFull`].
+/// [`XorError::RegistryFull`], or what its [self-test](XorBlockTemplate::self_test) finds.
 pub fn xor_register(template: &'static XorBlockTemplate) -> Result<(), XorError> {
     REGISTRY.register(template)
 }

@@ -23,6 +23,7 @@ impl Passes {
     #[inline(always)]
     pub(crate) fn of<K: Kernel>() -> &'static Self {
         const {
+            assert!(K::Base::MAX_INPUTS == K::MAX_INPUTS && K::Base::MIN_LEN == K::MIN_LEN);
             &Self {
                 max_inputs: K::MAX_INPUTS,
                 max_streamed: K::MAX_STREAMED,

@@ -31,8 +31,25 @@ pub(crate) struct Entry {
     pub(crate) role: Role,
 }
 
-/// The built-in templates' slots, then the registered ones in order.
-type Entries = [Option<Entry>; MOST_TEMPLATES];
+#[derive(Clone, Copy)]
+struct Entries {
+    /// The built-in templates, then the registered ones in order.
+    slots: [Option<Entry>; MOST_TEMPLATES],
+    /// Counts changes, so that a calibration can tell that it is out of date.
+    edition: usize,
+}
+
+impl Entries {
+    /// Of two entries with one name, only the later counts.
+    fn into_iter(self) -> impl Iterator<Item = Entry> {
+        (0..MOST_TEMPLATES).filter_map(move |index| {
+            let (entry, later) = self.slots.get(index..)?.split_first()?;
+            let entry = (*entry)?;
+            let name = entry.template.name();
+            later.iter().flatten().all(|other| other.template.name() != name).then_some(entry)
+        })
+    }
+}
 
 /// A set of templates and the one in use.
 ///
@@ -66,13 +83,16 @@ impl Registry {
 
     /// A registry of the generic templates, with `32regs` in use.
     pub const fn new() -> Self {
-        let mut entries = [None; MOST_TEMPLATES];
+        let mut slots = [None; MOST_TEMPLATES];
         let mut index = 0;
         while index < GENERIC.len() {
-            entries[index] = Some(Entry { template: GENERIC[index], role: Role::Candidate });
+            slots[index] = Some(Entry { template: GENERIC[index], role: Role::Candidate });
             index += 1;
         }
-        Self { active: Active::new(&XOR_BLOCK_32REGS), entries: SpinMutex::new(entries) }
+        Self {
+            active: Active::new(&XOR_BLOCK_32REGS),
+            entries: SpinMutex::new(Entries { slots, edition: 0 }),
+        }
     }
 
     /// The template in use: see [`xor_active`](crate::xor_active).
@@ -86,12 +106,14 @@ impl Registry {
         template.self_test()?;
         let mut entries = self.entries.lock();
         let slot = entries
+            .slots
             .iter_mut()
             .skip(MOST_BUILT_IN)
             .find(|slot| slot.is_none_or(|entry| entry.template.name() == template.name()))
             .ok_or(XorError::RegistryFull)?;
         let earlier = slot.replace(Entry { template, role: Role::Registered });
         if earlier.is_none_or(|entry| !ptr::eq(entry.template, template)) {
+            entries.edition = entries.edition.wrapping_add(1);
             self.active.offer(template);
         }
         Ok(())
@@ -104,7 +126,7 @@ impl Registry {
 
     /// Every usable template: see [`xor_templates`](crate::xor_templates).
     pub fn templates(&self) -> impl Iterator<Item = &'static XorBlockTemplate> + use<> {
-        self.snapshot().map(|entry| entry.template)
+        self.snapshot().into_iter().map(|entry| entry.template)
     }
 
     /// The usable template of this name: see [`xor_find`](crate::xor_find).
@@ -124,10 +146,16 @@ impl Registry {
         if self.active.is_forced() {
             return Ok(Calibration::skipped(self.active()));
         }
-        let candidates =
-            self.snapshot().filter(|entry| entry.role != Role::Listed).map(|entry| entry.template);
+        let measured = self.snapshot();
+        let candidates = measured
+            .into_iter()
+            .filter(|entry| entry.role != Role::Listed)
+            .map(|entry| entry.template);
         let report = Calibration::measure(candidates, self.active(), now_ns, scratch);
-        self.active.offer(report.chosen());
+        let entries = self.entries.lock();
+        if entries.edition == measured.edition {
+            self.active.offer(report.chosen());
+        }
         Ok(report.overruled_by(self.active()))
     }
 
@@ -135,25 +163,19 @@ impl Registry {
     pub(crate) fn install(&self, mut built_in: impl Iterator<Item = Entry>, forced: bool) {
         let mut chosen = &XOR_BLOCK_32REGS;
         let mut entries = self.entries.lock();
-        for slot in entries.iter_mut().take(MOST_BUILT_IN) {
+        for slot in entries.slots.iter_mut().take(MOST_BUILT_IN) {
             *slot = built_in.next();
             if let Some(Entry { template, role: Role::Candidate }) = *slot {
                 chosen = template;
             }
         }
+        entries.edition = entries.edition.wrapping_add(1);
         if forced { self.active.force(chosen) } else { self.active.reset(chosen) }
     }
 
-    /// A copy of the entries, so that no lock is held while a clock or a template runs. Of two
-    /// with one name, only the later counts.
-    fn snapshot(&self) -> impl Iterator<Item = Entry> + use<> {
-        let entries = *self.entries.lock();
-        (0..MOST_TEMPLATES).filter_map(move |index| {
-            let (entry, later) = entries.get(index..)?.split_first()?;
-            let entry = (*entry)?;
-            let name = entry.template.name();
-            later.iter().flatten().all(|other| other.template.name() != name).then_some(entry)
-        })
+    /// A copy, so that no lock is held while a clock or a template runs.
+    fn snapshot(&self) -> Entries {
+        *self.entries.lock()
     }
 }
 

@@ -49,10 +49,10 @@ fn fill(dest: &mut [u8], src: &[u8]) {
     dest.iter_mut().zip(src).for_each(|(to, from)| *to = *from);
 }
 
-/// Whether `result` is the XOR of both groups of buffers.
-fn is_sum(result: &[u8], some: &[&[u8]], more: &[&[u8]]) -> bool {
+/// Whether `result` is the XOR of `bufs`.
+fn is_sum(result: &[u8], bufs: &[&[u8]]) -> bool {
     result.iter().enumerate().all(|(at, &byte)| {
-        some.iter().chain(more).filter_map(|buf| buf.get(at)).fold(byte, |sum, b| sum ^ b) == 0
+        bufs.iter().filter_map(|buf| buf.get(at)).fold(byte, |sum, b| sum ^ b) == 0
     })
 }
 
@@ -60,18 +60,32 @@ impl XorBlockTemplate {
     /// Compares all four jobs with a bytewise reference, on a dozen small shapes.
     ///
     /// It needs about 2 KiB of stack beyond the jobs' own. Registration and calibration run it.
+    ///
+    /// # Errors
+    ///
+    /// [`XorError::SelfTestFailed`] or [`XorError::GuardDeclined`].
     pub fn self_test(&self) -> Result<(), XorError> {
-        SHAPES
-            .into_iter()
-            .try_for_each(|(len, count)| {
-                self.test_stripe(len, count)?;
-                self.test_update(len.min(LONGEST_UPDATE))
-            })
-            .map_err(|job| XorError::SelfTestFailed { template: self.name(), job })
+        SHAPES.into_iter().try_for_each(|(len, count)| {
+            self.test_stripe(len, count)?;
+            self.test_update(len.min(LONGEST_UPDATE))
+        })
+    }
+
+    fn require(&self, right: bool, job: &'static str) -> Result<(), XorError> {
+        right.then_some(()).ok_or(XorError::SelfTestFailed { template: self.name(), job })
+    }
+
+    /// Tests `xor_gen` on these buffers, whatever `dest` holds.
+    pub(crate) fn test_gen(&self, dest: &mut [u8], srcs: &[&[u8]]) -> Result<(), XorError> {
+        let old = |at: usize| noise(!at);
+        dest.iter_mut().enumerate().for_each(|(at, byte)| *byte = old(at));
+        self.xor_gen_without_fallback(dest, srcs)?;
+        dest.iter_mut().enumerate().for_each(|(at, byte)| *byte ^= old(at));
+        self.require(is_sum(dest, srcs), "xor_gen")
     }
 
     #[inline(never)]
-    fn test_update(&self, len: usize) -> Result<(), &'static str> {
+    fn test_update(&self, len: usize) -> Result<(), XorError> {
         let (old_parity, old_data, new) = (window(0, len), window(1, len), window(2, len));
         let (mut parity, mut data) = ([0; LONGEST_UPDATE], [0; LONGEST_UPDATE]);
         let parity = parity.get_mut(..len).unwrap_or_default();
@@ -79,25 +93,21 @@ impl XorBlockTemplate {
         fill(parity, old_parity);
         fill(data, old_data);
         let right = self.xor_update(parity, data, new).is_ok()
-            && is_sum(parity, &[old_parity, old_data], &[new])
-            && is_sum(data, &[new], &[]);
-        right.then_some(()).ok_or("xor_update")
+            && is_sum(parity, &[old_parity, old_data, new])
+            && is_sum(data, &[new]);
+        self.require(right, "xor_update")
     }
 
     #[inline(never)]
-    fn test_stripe(&self, len: usize, count: usize) -> Result<(), &'static str> {
+    fn test_stripe(&self, len: usize, count: usize) -> Result<(), XorError> {
         let all: [&[u8]; MOST_SOURCES] = core::array::from_fn(|index| window(index + 1, len));
         let srcs = all.get(..count).unwrap_or_default();
         let mut dest = [0; LONGEST];
         let dest = dest.get_mut(..len).unwrap_or_default();
 
+        self.test_gen(dest, srcs)?;
         fill(dest, window(0, len));
-        if self.xor_gen(dest, srcs).is_err() || !is_sum(dest, srcs, &[window(0, len)]) {
-            return Err("xor_gen");
-        }
-        if self.xor_parity(dest, srcs).is_err() || !is_sum(dest, srcs, &[]) {
-            return Err("xor_parity");
-        }
+        self.require(self.xor_parity(dest, srcs).is_ok() && is_sum(dest, srcs), "xor_parity")?;
 
         let check = |parity: &[u8]| {
             let mut stripe = [parity; MOST_SOURCES + 1];
@@ -112,6 +122,6 @@ impl XorBlockTemplate {
                 right &= check(dest) == Err(XorError::ParityMismatch { offset });
             }
         }
-        right.then_some(()).ok_or("xor_check")
+        self.require(right, "xor_check")
     }
 }

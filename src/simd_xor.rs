@@ -7,7 +7,7 @@ use crate::cpu::Cpu;
 use crate::custom::for_each_group;
 use crate::engine::{in_scalar, in_sections, repays_a_section};
 use crate::features::Features;
-use crate::fpu::{FpuGuard, RegisterSet};
+use crate::fpu::{FpuGuard, RegisterSet, section};
 use crate::job::Fold;
 use crate::span::Span;
 use crate::template::XorBlockTemplate;
@@ -45,8 +45,12 @@ impl XorBlockTemplate {
     /// The template for your SIMD loop under the guard `G`, or `None` if it cannot run here. The
     /// other three jobs are derived from the loop.
     pub fn simd<T: SimdXor, G: FpuGuard>(cpu: Cpu) -> Option<&'static Self> {
-        // SAFETY: the template is handed out only if the tests below pass.
-        let template = const { &unsafe { Self::derived_from(T::NAME, accumulate::<T, G>) } };
+        let template = const {
+            // SAFETY: the template is handed out only if the tests below pass.
+            &unsafe {
+                Self::derived_from(T::NAME, accumulate::<T, G>, Some(in_one_section::<T, G>))
+            }
+        };
         (cpu.can_run_under::<G>(Features::bringing(T::REGISTERS)) && T::is_usable())
             .then_some(template)
     }
@@ -71,4 +75,16 @@ unsafe fn accumulate<T: SimdXor, G: FpuGuard>(dest: &mut [u8], srcs: &[&[u8]]) {
     };
     // SAFETY: the caller's contract, and `T`'s.
     unsafe { in_sections(pin!(G::default()), T::REGISTERS, &job, simd) };
+}
+
+/// # Safety
+///
+/// As for [`accumulate`], with a length of a line or more.
+unsafe fn in_one_section<T: SimdXor, G: FpuGuard>(dest: &mut [u8], srcs: &[&[u8]]) -> bool {
+    let whole = Span::whole(dest.len());
+    // SAFETY: the caller's contract, and `T`'s.
+    unsafe {
+        let work = || for_each_group(srcs, whole, |group| T::accumulate(dest, group));
+        srcs.is_empty() || section(pin!(G::default()), T::REGISTERS, work).is_some()
+    }
 }

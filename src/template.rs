@@ -2,9 +2,10 @@
 
 use core::fmt;
 
-use crate::custom::Custom;
+use crate::custom::{Custom, SimdLoopFn};
 use crate::error::{Buffer, XorError};
 use crate::fused::Fused;
+use crate::span::LINE;
 
 enum Jobs {
     Fused(Fused),
@@ -42,7 +43,7 @@ impl XorBlockTemplate {
     /// derived from it, unless they are supplied below.
     pub const fn new(name: &'static str, accumulate: fn(&mut [u8], &[&[u8]])) -> Self {
         // SAFETY: a safe function is sound to call anywhere.
-        unsafe { Self::derived_from(name, accumulate) }
+        unsafe { Self::derived_from(name, accumulate, None) }
     }
 
     /// Supplies [`xor_parity`](crate::xor_parity).
@@ -74,14 +75,21 @@ impl XorBlockTemplate {
 
     /// # Safety
     ///
-    /// The template must be used only where `accumulate` is sound for buffers of equal length.
+    /// The template must be used only where the functions are sound for buffers of equal length.
     pub(crate) const unsafe fn derived_from(
         name: &'static str,
         accumulate: unsafe fn(&mut [u8], &[&[u8]]),
+        simd_loop: Option<SimdLoopFn>,
     ) -> Self {
         Self {
             name,
-            jobs: Jobs::Custom(Custom { accumulate, parity: None, update: None, check: None }),
+            jobs: Jobs::Custom(Custom {
+                accumulate,
+                parity: None,
+                update: None,
+                check: None,
+                simd_loop,
+            }),
         }
     }
 
@@ -112,6 +120,23 @@ impl XorBlockTemplate {
             Jobs::Custom(custom) => unsafe { (custom.accumulate)(dest, srcs) },
         }
         Ok(())
+    }
+
+    /// [`Self::xor_gen`] for the self-test: a user's SIMD loop runs whenever it can take the job.
+    pub(crate) fn xor_gen_without_fallback(
+        &self,
+        dest: &mut [u8],
+        srcs: &[&[u8]],
+    ) -> Result<(), XorError> {
+        match self.jobs {
+            Jobs::Custom(Custom { simd_loop: Some(simd_loop), .. }) if dest.len() >= LINE => {
+                require_lengths(dest.len(), srcs, Buffer::Source)?;
+                // SAFETY: the lengths are equal, and a line or more.
+                let ran = unsafe { simd_loop(dest, srcs) };
+                ran.then_some(()).ok_or(XorError::GuardDeclined { template: self.name })
+            }
+            _ => self.xor_gen(dest, srcs),
+        }
     }
 
     /// [`xor_parity`](crate::xor_parity) with this template.

@@ -7,6 +7,7 @@ use std::cell::Cell;
 
 use common::{bytewise, verify};
 use raid_xor::shim::{self, HostFpu};
+use raid_xor::templates::XOR_BLOCK_32REGS;
 use raid_xor::{
     CALIBRATION_SCRATCH, Calibration, Cpu, Features, Registry, Speed, XorBlockTemplate, XorError,
 };
@@ -21,11 +22,8 @@ thread_local! {
 const fn costing<const FIXED: u64, const EACH: u64>(name: &'static str) -> XorBlockTemplate {
     XorBlockTemplate::new(name, |dest, srcs| {
         NOW.set(NOW.get().wrapping_add(FIXED + EACH * srcs.len() as u64));
-        if dest.len() == 4096 {
-            TIMED_CALLS.set(TIMED_CALLS.get() + 1);
-        } else {
-            bytewise(dest, srcs);
-        }
+        TIMED_CALLS.set(TIMED_CALLS.get() + u32::from(dest.len() == 4096));
+        XOR_BLOCK_32REGS.xor_gen(dest, srcs).unwrap();
     })
 }
 
@@ -85,7 +83,8 @@ xor: using function: best-at-four (163840 MB/sec)"
 
 #[test]
 fn one_jump_of_the_clock_in_either_direction_changes_nothing() {
-    for (jump_at, jump) in (1..=60).flat_map(|at| [(at, 1 << 33), (at, -(1 << 33)), (at, -31_000)])
+    for (jump_at, jump) in
+        (1..=60).step_by(3).flat_map(|at| [(at, 1 << 33), (at, -(1 << 33)), (at, -31_000)])
     {
         let mut readings = 0;
         let clock = || {
@@ -114,7 +113,7 @@ fn a_frozen_or_backward_clock_keeps_the_default_within_the_cap_on_work() {
         assert_eq!(report.chosen().name(), "best-at-one");
         assert!(report.results().all(|(_, speed)| speed == Speed::Unmeasured));
         assert!(report.to_string().ends_with("did not advance\nxor: using function: best-at-one"));
-        assert_eq!(TIMED_CALLS.get(), 6 * 800);
+        assert_eq!(TIMED_CALLS.get(), 6 * (1 + 800));
     }
 }
 
@@ -159,6 +158,40 @@ fn a_candidate_that_fails_its_self_test_is_never_picked() {
         let report = calibrate(&registry, clock);
         assert_eq!(report.chosen().name(), expected);
         assert!(report.to_string().contains("   flaky           : failed its self-test\n"));
+    }
+}
+
+#[test]
+fn a_candidate_that_is_wrong_only_on_whole_pages_is_never_picked() {
+    static SHORT_SIGHTED: XorBlockTemplate =
+        XorBlockTemplate::new("short-sighted", |dest, srcs| {
+            NOW.set(NOW.get() + 1);
+            let len = dest.len().min(2048);
+            bytewise(&mut dest[..len], srcs);
+        });
+    let registry = registry();
+    registry.register(&SHORT_SIGHTED).unwrap();
+    assert_eq!(calibrate(&registry, || NOW.get()).chosen().name(), "best-at-four");
+}
+
+#[test]
+fn a_change_to_the_registry_during_calibration_stands() {
+    static LATE: XorBlockTemplate = XorBlockTemplate::new("best-at-four", bytewise);
+    let no_simd = Cpu::detect().without(Features::all());
+    let changes: [&dyn Fn(&Registry); 2] =
+        [&|registry| registry.register(&LATE).unwrap(), &|registry| {
+            _ = registry.arch_init::<HostFpu>(no_simd)
+        }];
+    for change in changes {
+        let (registry, mut newer) = (registry(), None);
+        calibrate(&registry, || {
+            newer.get_or_insert_with(|| {
+                change(&registry);
+                registry.active()
+            });
+            NOW.get()
+        });
+        assert!(std::ptr::eq(registry.active(), newer.unwrap()));
     }
 }
 

@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use common::{built_in, bytewise, noise, verify};
 use raid_xor::{
-    Cpu, Features, FpuGuard, KernelFpu, RegisterSet, Registry, SimdXor, XorBlockTemplate,
+    Cpu, Features, FpuGuard, KernelFpu, RegisterSet, Registry, SimdXor, XorBlockTemplate, XorError,
 };
 
 const SECTION: usize = 16 * 1024;
@@ -68,6 +68,25 @@ unsafe impl FpuGuard for Watching {
             log.ended += 1;
         });
     }
+}
+
+/// Supports what an FXSAVE guard would, and on other architectures everything.
+#[derive(Default)]
+struct Unguarded<const MIN: usize>;
+
+// SAFETY: user space needs no guard.
+unsafe impl<const MIN: usize> FpuGuard for Unguarded<MIN> {
+    const MIN_SECTION_BYTES: usize = MIN;
+
+    fn supports(registers: RegisterSet) -> bool {
+        !matches!(registers, RegisterSet::Ymm | RegisterSet::Zmm)
+    }
+
+    unsafe fn begin(self: Pin<&mut Self>, _: RegisterSet) -> bool {
+        true
+    }
+
+    unsafe fn end(self: Pin<&mut Self>, _: RegisterSet) {}
 }
 
 /// A user's loop that checks what the crate promises to it.
@@ -224,23 +243,33 @@ fn a_users_loop_is_refused_without_its_features() {
 }
 
 #[test]
-fn a_guard_gets_only_the_registers_that_it_supports() {
-    #[derive(Default)]
-    struct FxsaveOnly;
-    // SAFETY: user space needs no guard.
-    unsafe impl FpuGuard for FxsaveOnly {
-        fn supports(registers: RegisterSet) -> bool {
-            matches!(registers, RegisterSet::Mmx | RegisterSet::Xmm)
-        }
-        unsafe fn begin(self: Pin<&mut Self>, _: RegisterSet) -> bool {
-            true
-        }
-        unsafe fn end(self: Pin<&mut Self>, _: RegisterSet) {}
+fn scalar_code_never_answers_the_self_test_for_a_users_loop() {
+    struct Idle;
+    // SAFETY: the loop does nothing.
+    unsafe impl SimdXor for Idle {
+        const NAME: &'static str = "idle";
+        const REGISTERS: RegisterSet = UserLoop::REGISTERS;
+        unsafe fn accumulate(_: &mut [u8], _: &[&[u8]]) {}
     }
+    let idle = XorBlockTemplate::simd::<Idle, Unguarded<{ 1 << 20 }>>(Cpu::detect()).unwrap();
+    assert_eq!(
+        idle.self_test(),
+        Err(XorError::SelfTestFailed { template: "idle", job: "xor_gen" })
+    );
+
+    assert_eq!(user_template().self_test(), Ok(()));
+    logged(Log { declines: Some(Box::new(|_| true)), ..Log::default() }, || {
+        let error = Registry::new().register(user_template()).unwrap_err();
+        assert_eq!(error.to_string(), "template user was not tested: its FPU guard declined");
+    });
+}
+
+#[test]
+fn a_guard_gets_only_the_registers_that_it_supports() {
     let mut expected: Vec<_> =
         built_in::<Watching>().iter().map(|template| template.name()).collect();
-    expected.retain(|name| ["regs", "mmx", "sse"].iter().any(|part| name.contains(part)));
-    assert!(built_in::<FxsaveOnly>().iter().map(|template| template.name()).eq(expected));
+    expected.retain(|name| !name.starts_with("avx"));
+    assert!(built_in::<Unguarded<0>>().iter().map(|template| template.name()).eq(expected));
 }
 
 #[test]

@@ -14,7 +14,12 @@ use crate::fpu::{FpuGuard, RegisterSet};
 /// with lazy FPU switching, and declines on a CPU whose vector state is not set up; it never
 /// traps.
 ///
+/// The kernel must be built soft-float, so that the compiler leaves vector registers alone.
+///
 /// It needs ring 0, EL1 or S-mode. In a user program it supports nothing, so scalar code runs.
+/// AArch64 and RISC-V cannot tell at run time, and take a target whose `os` is `none` or `uefi` for
+/// a kernel. On a CPU with SME, a kernel that disables SME and leaves NEON on for all code must
+/// first leave streaming mode.
 #[derive(Default)]
 pub struct KernelFpu {
     area: SaveArea,

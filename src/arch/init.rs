@@ -11,7 +11,7 @@ use crate::generic::GENERIC;
 use crate::registry::{Entry, MOST_BUILT_IN, Registry, Role};
 
 impl Cpu {
-    /// Asks the CPU that this runs on, with no instruction that could trap.
+    /// Asks the CPU that this runs on, with only the instructions that it is known to allow.
     ///
     /// | Architecture | In a kernel | In user space |
     /// |---|---|---|
@@ -19,7 +19,7 @@ impl Cpu {
     /// | AArch64 | the ID registers | `std`'s detection, or else the target's features |
     /// | RISC-V | nothing: use [`assume`](Self::assume) | Linux's `AT_HWCAP` with `std` |
     ///
-    /// Every CPU of the machine is taken to have the same instructions. Whether each has them
+    /// Off x86, "a kernel" is a target whose `os` is `none` or `uefi`. Every CPU of the machine is taken to have the same instructions. Whether each has them
     /// switched on is the guard's business.
     pub fn detect() -> Self {
         // SAFETY: these facts were read from this machine.
@@ -31,7 +31,7 @@ impl Cpu {
     /// # Safety
     ///
     /// Every CPU that will run a job must have `features`, and must be able to run them inside
-    /// any guard section that opens.
+    /// any guard section that opens. On RISC-V, [`KernelFpu`](crate::KernelFpu) also needs S-mode.
     pub unsafe fn assume(features: Features) -> Self {
         let facts = Facts { prefers_ymm: native::detect().prefers_ymm, ..Facts::of(features) };
         // SAFETY: the caller's contract.

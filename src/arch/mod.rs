@@ -31,6 +31,7 @@ pub use init::InitReport;
 pub(crate) use native::SaveArea;
 pub(crate) use native::templates;
 
-/// Whether the target is a user program. AArch64 and RISC-V have no way to ask that does not trap.
+/// Whether to take this code for a user program. AArch64 and RISC-V have no way to ask that does
+/// not trap, so only the targets that kernels are built for count as privileged.
 #[cfg(any(target_arch = "aarch64", target_arch = "riscv64"))]
-const HOSTED: bool = cfg!(any(unix, windows, feature = "std"));
+const HOSTED: bool = cfg!(feature = "std") || !cfg!(any(target_os = "none", target_os = "uefi"));

@@ -25,10 +25,10 @@ pub const RAID_XOR_RVV: u32 = 1 << 5;
 pub struct Guard {
     /// The RAID_XOR_* register sets that begin can lend.
     pub registers: u32,
-    /// Makes those registers usable, and safe from interrupts and task switches, until end. Or it
+    /// Makes one of those sets usable, and safe from interrupts and task switches, until end. Or it
     /// returns false, and the job goes on in scalar code. It may leave a word for end in `token`,
     /// such as the interrupt flag.
-    pub begin: Option<unsafe extern "C" fn(token: *mut usize) -> bool>,
+    pub begin: Option<unsafe extern "C" fn(registers: u32, token: *mut usize) -> bool>,
     /// Gives the registers back to their owner. It follows each begin that returned true.
     pub end: Option<unsafe extern "C" fn(token: usize)>,
 }
@@ -45,8 +45,8 @@ pub(crate) fn install(guard: &'static Guard) -> bool {
 }
 
 #[inline]
-fn lender_of(registers: RegisterSet) -> Option<&'static Guard> {
-    let bit = match registers {
+fn bit(registers: RegisterSet) -> u32 {
+    match registers {
         RegisterSet::Mmx => RAID_XOR_MMX,
         RegisterSet::Xmm => RAID_XOR_XMM,
         RegisterSet::Ymm => RAID_XOR_YMM,
@@ -54,9 +54,13 @@ fn lender_of(registers: RegisterSet) -> Option<&'static Guard> {
         RegisterSet::Neon => RAID_XOR_NEON,
         RegisterSet::Rvv => RAID_XOR_RVV,
         _ => 0,
-    };
+    }
+}
+
+#[inline]
+fn lender_of(registers: RegisterSet) -> Option<&'static Guard> {
     // SAFETY: the pointer is null, or came from a static reference.
-    unsafe { GUARD.load(Acquire).as_ref() }.filter(|guard| guard.registers & bit != 0)
+    unsafe { GUARD.load(Acquire).as_ref() }.filter(|guard| guard.registers & bit(registers) != 0)
 }
 
 /// Keeps its own `end`, in case another guard is installed during the section.
@@ -79,7 +83,7 @@ unsafe impl FpuGuard for Callbacks {
         };
         self.end = end;
         // SAFETY: the token is writable, and `end` will follow.
-        unsafe { begin(&raw mut self.token) }
+        unsafe { begin(bit(registers), &raw mut self.token) }
     }
 
     #[inline]

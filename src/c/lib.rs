@@ -14,6 +14,11 @@ pub use guard::*;
 pub use jobs::*;
 use raid_xor::{Cpu, Features, KernelFpu};
 
+#[cfg(all(feature = "freestanding", any(target_feature = "sse", target_feature = "neon")))]
+compile_error!(
+    "use a soft-float target: on this one, the compiler would use vector registers outside the guard"
+);
+
 /// Success.
 pub const RAID_XOR_OK: c_int = 0;
 /// The buffers given to raid_xor_check do not XOR to zero.
@@ -66,7 +71,7 @@ pub unsafe extern "C" fn raid_xor_init_with_guard(guard: *const Guard) -> c_int 
 ///
 /// # Safety
 ///
-/// Every hart must have version 1.0 of V.
+/// Every hart must have version 1.0 of V, and with the stock guard, run in S-mode.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn raid_xor_assume_riscv_v() {
     HAS_RISCV_V.store(true, Relaxed);

@@ -81,11 +81,11 @@ struct raid_xor_guard {
    */
   uint32_t registers;
   /**
-   * Makes those registers usable, and safe from interrupts and task switches, until end. Or it
+   * Makes one of those sets usable, and safe from interrupts and task switches, until end. Or it
    * returns false, and the job goes on in scalar code. It may leave a word for end in `token`,
    * such as the interrupt flag.
    */
-  bool (*begin)(size_t *token);
+  bool (*begin)(uint32_t registers, size_t *token);
   /**
    * Gives the registers back to their owner. It follows each begin that returned true.
    */
@@ -118,7 +118,7 @@ int raid_xor_init_with_guard(const struct raid_xor_guard *guard);
  *
  * # Safety
  *
- * Every hart must have version 1.0 of V.
+ * Every hart must have version 1.0 of V, and with the stock guard, run in S-mode.
  */
 void raid_xor_assume_riscv_v(void);
 

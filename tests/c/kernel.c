@@ -89,8 +89,9 @@ static void check_jobs(void)
 static _Alignas(16) uint8_t fxsave_area[512];
 static size_t begun, ended;
 
-static bool fpu_begin(size_t *token)
+static bool fpu_begin(uint32_t registers, size_t *token)
 {
+	REQUIRE(registers == RAID_XOR_XMM);
 	__asm__ volatile("fxsave %0" : "=m"(fxsave_area));
 	*token = ++begun;
 	return true;

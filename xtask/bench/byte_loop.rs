@@ -4,7 +4,12 @@
 
 /// XORs `len` bytes of each of `count` sources into `dest`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn byte_loop(dest: *mut u8, srcs: *const *const u8, count: usize, len: usize) {
+pub unsafe extern "C" fn byte_loop(
+    dest: *mut u8,
+    srcs: *const *const u8,
+    count: usize,
+    len: usize,
+) {
     for source in 0..count {
         // SAFETY: the benchmark passes `count` sources of `len` bytes.
         unsafe {

@@ -85,7 +85,7 @@ pub(super) fn sve_is_on() -> bool {
     !HOSTED && unsafe { scalable().sve && read_register!("cpacr_el1") & CPACR_SVE_EL1 != 0 }
 }
 
-/// With every unit off, a kernel that switches lazily may have left SVE or SME state in the
+/// With SVE or SME off, a kernel that switches lazily may have left a task's state in their
 /// registers. Looking could trap to EL2, which need not have enabled them. But a kernel that lets
 /// all code use NEON, and not them, can have no such state.
 ///
@@ -96,9 +96,9 @@ pub(super) fn sve_is_on() -> bool {
 unsafe fn hides_nothing(cpacr: u64) -> bool {
     // SAFETY: the caller's contract.
     let has = unsafe { scalable() };
-    !(has.sve || has.sme)
-        || cpacr & CPACR_FP_ALL == CPACR_FP_ALL
-        || cpacr & if has.sve { CPACR_SVE_EL1 } else { CPACR_SME_EL1 } != 0
+    let visible = |exists: bool, enable| !exists || cpacr & enable != 0;
+    cpacr & CPACR_FP_ALL == CPACR_FP_ALL
+        || (visible(has.sve, CPACR_SVE_EL1) && visible(has.sme, CPACR_SME_EL1))
 }
 
 /// # Safety

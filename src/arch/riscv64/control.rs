@@ -19,7 +19,7 @@ impl Control {
         !HOSTED
     }
 
-    /// Masks interrupts, switches the unit on, and returns whether this hart has one.
+    /// Masks interrupts, switches the unit on, and returns whether it stayed on.
     ///
     /// # Safety
     ///

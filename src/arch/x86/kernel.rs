@@ -33,7 +33,7 @@ impl Shape {
 ///
 /// # Safety
 ///
-/// `xor_pass` must be [`define_pass`]'s, over macros that move `WIDTH` bytes.
+/// `xor_pass` must be `define_pass!`'s, over macros that move `WIDTH` bytes.
 pub(crate) unsafe trait Isa {
     /// See [`Kernel::Base`].
     type Base: Isa;

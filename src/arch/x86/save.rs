@@ -57,7 +57,7 @@ macro_rules! load {
             slots = in(reg) $slots.0.as_ptr(),
             $($($operand)+,)?
             clobber_abi("C"),
-            options(nostack, readonly, preserves_flags),
+            options(nostack, readonly),
         )
     };
 }
@@ -120,7 +120,7 @@ impl SaveArea {
     unsafe fn save_x87(&mut self) -> bool {
         // SAFETY: the unit is on, and the image fits the slots.
         unsafe {
-            asm!("fnsave [{}]", in(reg) &raw mut self.slots, clobber_abi("C"), options(nostack, preserves_flags));
+            asm!("fnsave [{}]", in(reg) &raw mut self.slots, clobber_abi("C"), options(nostack));
         }
         true
     }

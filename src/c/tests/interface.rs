@@ -117,7 +117,7 @@ fn bad_pointers_and_lengths_are_errors_that_write_nothing() {
 
 #[test]
 fn every_template_can_be_forced_and_named_under_a_guard_of_callbacks() {
-    extern "C" fn begin(_: *mut usize) -> bool {
+    extern "C" fn begin(_: u32, _: *mut usize) -> bool {
         true
     }
     extern "C" fn end(_: usize) {}

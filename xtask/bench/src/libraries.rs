@@ -22,10 +22,10 @@ pub struct Libraries {
 
 /// `struct raid_xor_guard`, for user space, where there is nothing to do.
 #[repr(C)]
-struct Guard(u32, extern "C" fn(*mut usize) -> bool, extern "C" fn(usize));
+struct Guard(u32, extern "C" fn(u32, *mut usize) -> bool, extern "C" fn(usize));
 
 static NO_GUARD: Guard = {
-    extern "C" fn begin(_: *mut usize) -> bool {
+    extern "C" fn begin(_: u32, _: *mut usize) -> bool {
         true
     }
     extern "C" fn end(_: usize) {}

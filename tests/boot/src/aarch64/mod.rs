@@ -48,7 +48,7 @@ pub fn start() {
     // This is all that a kernel needs for NEON.
     write_cpacr(CPACR_FP);
     if set_up_with("sve") {
-        write_cpacr(CPACR_FP | CPACR_SVE);
+        write_cpacr(CPACR_FP | CPACR_SVE | CPACR_SME);
         // SAFETY: SVE is on. This is ZCR_EL1, which asks for the longest vectors.
         unsafe { asm!("msr s3_0_c1_c2_0, {}", "isb", in(reg) 0xF_usize) };
     }
@@ -63,8 +63,13 @@ fn check_streaming_mode() {
     write_cpacr(CPACR_FP | CPACR_SVE | CPACR_SME);
     // SAFETY: SME is on. This is SVCR, and no compiled code uses vector registers.
     unsafe { asm!("msr s3_3_c4_c2_2, {}", "isb", in(reg) 1_usize) };
-    crate::simd_templates()
-        .for_each(|template| crate::jobs::compare_with_oracle(template, crate::jobs::ONE_SHAPE));
+    for cpacr in [CPACR_FP | CPACR_SVE | CPACR_SME, CPACR_SVE | CPACR_SME, CPACR_SVE, CPACR_SME, 0]
+    {
+        write_cpacr(cpacr);
+        for template in crate::simd_templates() {
+            crate::jobs::compare_with_oracle(template, crate::jobs::ONE_SHAPE);
+        }
+    }
     println!("ok: streaming mode");
 }
 
@@ -81,10 +86,11 @@ pub fn controls() -> [usize; 2] {
 /// Calls `work` with the unit off but holding live state, and says whether sections should open.
 pub fn in_each_lazy_state(mut work: impl FnMut(bool)) {
     let cpacr = read_register!("cpacr_el1");
-    let has_sve = (read_register!("id_aa64pfr0_el1") >> 32) & 0xF != 0;
-    for lazy in [cpacr & !CPACR_FP, 0] {
+    // Every CPU booted here that has SVE has SME too.
+    let scalable = (read_register!("id_aa64pfr0_el1") >> 32) & 0xF != 0;
+    for lazy in [cpacr & !CPACR_FP, cpacr & CPACR_SVE, 0] {
         write_cpacr(lazy);
-        work(!has_sve || lazy & CPACR_SVE != 0);
+        work(!scalable || lazy == CPACR_SVE | CPACR_SME);
     }
     write_cpacr(cpacr);
 }

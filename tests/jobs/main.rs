@@ -1,7 +1,10 @@
 //! Every job of every template against the oracle, between guard pages. A template that this host
 //! cannot run is reported as ignored.
 
+#[path = "../common/mod.rs"]
 mod common;
+#[cfg(target_arch = "x86_64")]
+mod upper_halves;
 
 use std::cell::RefCell;
 
@@ -40,11 +43,19 @@ fn main() {
     let mut add = |guard: &str, names: &[&str], usable: Vec<&'static XorBlockTemplate>| {
         for name in names {
             let template = usable.iter().copied().find(|template| template.name() == *name);
-            trials.extend(SUITES.map(|(title, suite)| {
+            let trial = |title, suite: Suite, possible: bool| {
+                let template = template.filter(|_| possible);
                 let run = move || Ok(suite(template.ok_or("this CPU cannot run it")?)?);
                 Trial::test(format!("{name}::{guard}::{title}"), run)
                     .with_ignored_flag(template.is_none())
-            }));
+            };
+            trials.extend(SUITES.map(|(title, suite)| trial(title, suite, true)));
+            #[cfg(target_arch = "x86_64")]
+            trials.push(trial(
+                "upper_halves_stay_clean",
+                upper_halves::stay_clean,
+                upper_halves::can_be_checked(),
+            ));
         }
     };
     add("no_guard", GENERIC, built_in::<HostFpu>());
