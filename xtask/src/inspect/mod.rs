@@ -20,7 +20,7 @@ const MOST_STACK: u64 = 2 * 1024;
 const MOST_STACK_WITH_KERNEL_FPU: u64 = 5 * 1024;
 
 /// Targets that are only built.
-const OTHER_TARGETS: [&str; 4] = [
+pub const OTHER_TARGETS: [&str; 4] = [
     "x86_64-unknown-uefi",
     "thumbv7em-none-eabi",
     "riscv32imac-unknown-none-elf",

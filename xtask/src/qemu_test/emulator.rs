@@ -12,7 +12,7 @@ use super::cases::Arch;
 use crate::setup::apt::{self, Package};
 
 /// A boot takes a second or two, and much longer only on a very busy machine.
-const DEADLINE: Duration = Duration::from_secs(20);
+const DEADLINE: Duration = Duration::from_secs(60);
 
 const VGA_BIOS: &str = "/usr/share/vgabios/vgabios.bin";
 

@@ -158,6 +158,6 @@ pub fn fingerprint(text: &str) -> u64 {
 }
 
 /// Whether rustup could do it. It cannot offline, nor for a tier 3 target.
-fn rustup(sh: &Shell, arguments: &[&str]) -> bool {
+pub fn rustup(sh: &Shell, arguments: &[&str]) -> bool {
     cmd!(sh, "rustup {arguments...}").quiet().ignore_stdout().ignore_stderr().run().is_ok()
 }
