@@ -6,7 +6,7 @@ use static_assertions::const_assert;
 
 use crate::kernel::{FOLD, Kernel};
 use crate::passes::{self, Passes};
-use crate::span::{LINE, Span};
+use crate::span::{LINE, Span, first_line};
 
 /// Up to this length a job is about as long as its set-up, and goes straight to its loop.
 const SHORT: usize = 8 * 1024;
@@ -14,8 +14,11 @@ const SHORT: usize = 8 * 1024;
 /// A job of several passes finishes this much of each buffer at a time, while it is in L2.
 const PIECE: usize = 256 * 1024;
 
+/// About what a core's own cache holds.
+const L2_BYTES: usize = 1024 * 1024;
+
 /// A check's room for partial sums. With the frames, a job needs 2 KiB of stack beside its guard.
-pub(crate) const SCRATCH: usize = if cfg!(target_arch = "x86_64") { 1024 } else { 896 };
+pub(crate) const SCRATCH: usize = if cfg!(target_arch = "x86_64") { 1280 } else { 896 };
 
 /// The most sources in each of several passes. Wider passes overrun the ways of L1 and L2, as
 /// pages all start in the same set.
@@ -238,20 +241,21 @@ impl Job for Check<'_> {
 
     #[inline(never)]
     unsafe fn in_pieces(&self, span: Span, passes: &Passes) -> Option<usize> {
-        #[repr(align(64))]
-        struct Scratch(MaybeUninit<[u8; SCRATCH]>);
-
         let (first, rest) = (self.first.as_ptr(), self.rest);
-        // Long buffers may come from DRAM, where short pieces need every stream that they can get.
-        let width = if self.len() <= SHORT { NARROW } else { usize::MAX };
-        let mut scratch = Scratch(MaybeUninit::uninit());
+        // From beyond L2, short pieces need every stream and every byte of scratch that they can
+        // get. Within it, they do better in narrow passes and whole strides.
+        let (width, room) = match self.touched_bytes() <= L2_BYTES {
+            true => (NARROW, SCRATCH.min(1024)),
+            false => (usize::MAX, SCRATCH),
+        };
+        let mut scratch = [MaybeUninit::uninit(); SCRATCH + LINE];
         let mut pieces =
-            span.pieces(if rest.len() < passes.max_inputs { PIECE } else { SCRATCH }, first);
+            span.pieces(if rest.len() < passes.max_inputs { PIECE } else { room }, first);
         // Faulty memory may read right the second time. A mismatch once seen is still reported.
         let mut suspect = None;
         while let Some(piece) = pieces.next() {
             // Kernels index every buffer by the piece's offsets.
-            let dest = scratch.0.as_mut_ptr().cast::<u8>().wrapping_sub(piece.start);
+            let dest = first_line(&mut scratch).wrapping_sub(piece.start);
             let sums = Fold { dest, first, rest, len: self.len() };
             // SAFETY: a piece lies within `span`, and is all of it or at least a line. `dest` is
             // used only with too many buffers for one pass; then the piece fits the scratch, and

@@ -3,7 +3,7 @@
 use core::mem::MaybeUninit;
 
 use crate::kernel::{CHECK, FOLD, Kernel, Op, STREAM, UPDATE, WIDEST_PASS};
-use crate::span::{LINE, Span};
+use crate::span::{LINE, Span, first_line};
 
 /// One pass as `(dest, first, rest, span)`. Its contract is that of [`Kernel::pass`], with `first`
 /// and `rest` as the inputs.
@@ -102,14 +102,13 @@ pub(crate) unsafe fn update<K: Kernel>(parity: *mut u8, data: *mut u8, new: *con
 #[inline(never)]
 pub(crate) unsafe fn cancels<K: Kernel>(first: *const u8, rest: &[&[u8]], span: Span) -> bool {
     const WORD: usize = size_of::<usize>();
-    #[repr(align(64))]
-    struct Residue([MaybeUninit<usize>; LINE / WORD]);
 
-    // Integer code tests the residue, so a kernel needs no mask register and nothing beyond SSE1.
-    let mut residue = Residue([MaybeUninit::uninit(); LINE / WORD]);
-    // SAFETY: the caller's contract, and the pass fills the words that are then read.
+    let mut room = [MaybeUninit::uninit(); 2 * LINE];
+    let residue = first_line(&mut room).cast::<usize>();
+    // SAFETY: the caller's contract, and the pass fills the words that are then read. Integer code
+    // tests them, so a kernel needs no mask register, and nothing beyond SSE1.
     unsafe {
-        pass::<K, CHECK>(residue.0.as_mut_ptr().cast(), first, rest, span);
-        residue.0.iter().take(K::RESIDUE / WORD).fold(0, |all, word| all | word.assume_init()) == 0
+        pass::<K, CHECK>(residue.cast(), first, rest, span);
+        (0..K::RESIDUE / WORD).fold(0, |all, word| all | residue.add(word).read()) == 0
     }
 }

@@ -1,5 +1,6 @@
 //! Byte ranges, and how they are cut up.
 
+use core::mem::MaybeUninit;
 use core::ops::Range;
 
 /// A cache line, and the widest fixed-size vector. Pieces are cut at multiples of it.
@@ -7,6 +8,13 @@ pub(crate) const LINE: usize = 64;
 
 /// From this length, one more short piece costs less than accesses that straddle lines.
 const ALIGN_FROM: usize = 2048;
+
+/// The first whole line in `room`, which is a line longer than it needs to be. Aligning a frame
+/// instead would take more stack.
+#[inline(always)]
+pub(crate) fn first_line(room: &mut [MaybeUninit<u8>]) -> *mut u8 {
+    room.as_mut_ptr().map_addr(|address| address.wrapping_add(LINE - 1) & !(LINE - 1)).cast()
+}
 
 /// The same byte offsets in each of a job's buffers. `start <= end`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,8 +54,7 @@ impl Span {
     pub(crate) fn starts_in(
         self,
         buffers: &[*const u8],
-    ) -> impl Fn(usize) -> core::mem::MaybeUninit<*const u8> {
-        use core::mem::MaybeUninit;
+    ) -> impl Fn(usize) -> MaybeUninit<*const u8> {
         move |index| match buffers.get(index) {
             Some(buffer) => MaybeUninit::new(buffer.wrapping_add(self.start)),
             None => MaybeUninit::uninit(),
@@ -73,7 +80,8 @@ impl Span {
     pub(crate) fn first_cut(self, max: usize) -> usize {
         match self.len() {
             all if all <= max => all,
-            all => max.min(all - LINE) / LINE * LINE,
+            all if all - max < LINE => all / 2 / LINE * LINE,
+            _ => max / LINE * LINE,
         }
     }
 

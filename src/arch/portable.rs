@@ -9,6 +9,7 @@ pub(crate) mod templates {}
 
 pub(super) const SIMD_TEMPLATES: usize = 0;
 
+#[expect(clippy::extra_unused_type_parameters, reason = "every architecture has this signature")]
 pub(super) fn simd_templates<G: FpuGuard>(_: Cpu) -> [Option<&'static XorBlockTemplate>; 0] {
     []
 }

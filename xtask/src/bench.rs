@@ -39,12 +39,12 @@ pub fn run(Args { arguments }: Args) -> Result<()> {
             "--edition=2024",
             "--crate-type=lib",
             "--emit=obj",
-            "xtask/bench/byte_loop.rs",
+            "xtask/bench/soft_float.rs",
             "--out-dir",
         ])
         .arg(&out)
         .run()?;
-    cmd!(sh, "gcc -shared -nostdlib -o {out}/soft_float.so {out}/byte_loop.o -Wl,--whole-archive {out}/libraid_xor.a")
+    cmd!(sh, "gcc -shared -nostdlib -o {out}/soft_float.so {out}/soft_float.o -Wl,--whole-archive {out}/libraid_xor.a")
         .quiet()
         .run()?;
 

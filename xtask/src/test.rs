@@ -28,7 +28,7 @@ pub fn lint() -> Result<()> {
     for manifest in ["tests/boot/Cargo.toml", "tests/linux/Cargo.toml"] {
         cmd!(sh, "cargo fmt --check --manifest-path {manifest}").run()?;
     }
-    cmd!(sh, "rustfmt --check --edition 2024 xtask/bench/byte_loop.rs").run()?;
+    cmd!(sh, "rustfmt --check --edition 2024 xtask/bench/soft_float.rs").run()?;
     cmd!(sh, "cargo check --quiet --locked").run()?;
     cmd!(sh, "cargo clippy --quiet --locked --workspace --all-targets -- -D warnings").run()?;
     cmd!(sh, "cargo doc --quiet --no-deps --workspace --document-private-items")

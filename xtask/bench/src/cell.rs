@@ -27,9 +27,11 @@ named! {
         Guard = "guard",
         /// With no guard, against the best peer.
         Grid = "grid",
-        /// The same, on shapes that nothing was tuned to.
+        /// The grid's checks, where Linux's zero scan is integer code, as md's is, and not AVX-512.
+        MdScan = "md-scan",
+        /// As the grid, on shapes that nothing was tuned to.
         Random = "random",
-        /// The same, on the shapes of Linux's KUnit benchmark.
+        /// As the grid, on the shapes of Linux's KUnit benchmark.
         Kunit = "kunit",
         /// `avx512` against our own `avx`, as in the table of Linux's patch.
         Patch = "patch",
@@ -134,6 +136,7 @@ pub fn all(random: &mut fastrand::Rng) -> Vec<Cell> {
     let (gen_only, page) = (&[Job::Gen], &[4 * KIB]);
     add(Suite::Guard, None, &JOBS, &[Hot], page, &COUNTS[..5], &[Scattered, Packed]);
     add(Suite::Grid, None, &JOBS, &[Hot, Cold], &SIZES, &COUNTS, &[Scattered, Packed]);
+    add(Suite::MdScan, None, &[Job::Check], &[Hot, Cold], &SIZES, &COUNTS, &[Scattered, Packed]);
     add(
         Suite::Kunit,
         None,

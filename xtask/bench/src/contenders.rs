@@ -107,7 +107,7 @@ fn c(job: Job, template: &str, lib: Libraries) -> Contender {
 }
 
 /// Linux has only `xor_gen`; md and btrfs build the other jobs round it like this.
-fn linux<const STYLE: Style>(cell: &Cell) -> Contender {
+fn linux<const STYLE: Style>(cell: &Cell, lib: Libraries) -> Contender {
     let name = if STYLE == SSE_PREFETCH { "Linux-style, prefetch" } else { "Linux-style" };
     // SAFETY: see above, and `for_cell` picks a style that the CPU has.
     unsafe {
@@ -127,7 +127,10 @@ fn linux<const STYLE: Style>(cell: &Cell) -> Contender {
                 s.count == 1 || accumulate(s, 1)
             }),
             Job::Update => peer(cell, name, move |s| accumulate(s, 0) && replace_data(s)),
-            // This destroys the parity, as md's check does.
+            // These destroy the parity, as md's check does.
+            Job::Check if cell.suite == Suite::MdScan => {
+                peer(cell, name, move |s| accumulate(s, 0) && (lib.word_scan)(s.dest, s.len))
+            }
             Job::Check => peer(cell, name, move |s| {
                 accumulate(s, 0) && linux_style::is_zero::<STYLE>(&s.dest, 1, s.len)
             }),
@@ -183,7 +186,7 @@ fn rusty_erasure(cell: &Cell) -> Option<Contender> {
 }
 
 fn against_every_peer<const STYLE: Style>(cell: &Cell, ours: Contender, lib: Libraries) -> Field {
-    let peers = [Some(linux::<STYLE>(cell)), isal(cell, lib), rusty_erasure(cell)];
+    let peers = [Some(linux::<STYLE>(cell, lib)), isal(cell, lib), rusty_erasure(cell)];
     // SAFETY: as in `linux`.
     let read = |s: &Stripe| unsafe {
         linux_style::is_zero::<STYLE>(s.pointers.as_ptr(), s.count + 1, s.len)
@@ -195,16 +198,16 @@ fn against_every_peer<const STYLE: Style>(cell: &Cell, ours: Contender, lib: Lib
     }
 }
 
-/// `SavingFpu`, opened however short the job.
+/// `G`, opened for jobs from `MIN` bytes.
 #[derive(Default)]
-struct Eager(SavingFpu);
+struct Wrapped<G, const MIN: usize>(G);
 
-// SAFETY: `SavingFpu` does the work.
-unsafe impl FpuGuard for Eager {
-    const MIN_SECTION_BYTES: usize = 0;
+// SAFETY: `G` does the work.
+unsafe impl<G: FpuGuard + Unpin, const MIN: usize> FpuGuard for Wrapped<G, MIN> {
+    const MIN_SECTION_BYTES: usize = MIN;
 
     fn supports(registers: RegisterSet) -> bool {
-        SavingFpu::supports(registers)
+        G::supports(registers)
     }
 
     #[inline(always)]
@@ -237,7 +240,7 @@ pub fn for_cell(cell: &Cell, lib: Libraries) -> Option<Field> {
     };
     let peers = match cell.suite {
         Suite::Guard if !xsave::is_available() => return None,
-        Suite::Guard | Suite::Grid | Suite::Random | Suite::Kunit => {
+        Suite::Guard | Suite::Grid | Suite::MdScan | Suite::Random | Suite::Kunit => {
             return match unguarded.name() {
                 "avx512" => Some(against_every_peer::<AVX512>(cell, ours, lib)),
                 _ => Cpu::detect()
@@ -247,19 +250,23 @@ pub fn for_cell(cell: &Cell, lib: Libraries) -> Option<Field> {
             };
         }
         Suite::Patch => vec![rust("raid-xor avx", cell.job, template::<HostFpu>(Some("avx"))?)],
-        Suite::Avx => vec![linux::<AVX>(cell)],
-        Suite::Sse if unguarded.name() == "sse" => vec![linux::<SSE>(cell)],
-        Suite::Sse => vec![linux::<SSE_PREFETCH>(cell)],
+        Suite::Avx => vec![linux::<AVX>(cell, lib)],
+        Suite::Sse if unguarded.name() == "sse" => vec![linux::<SSE>(cell, lib)],
+        Suite::Sse => vec![linux::<SSE_PREFETCH>(cell, lib)],
         Suite::Generic => vec![contender("byte loop", move |s| {
             // SAFETY: see above.
             unsafe { (lib.byte_loop)(s.dest, s.pointers.as_ptr(), s.count, s.len) };
             true
         })],
         Suite::Short => vec![
-            rust("always guarded", cell.job, template::<Eager>(None)?),
+            rust("always guarded", cell.job, template::<Wrapped<SavingFpu, 0>>(None)?),
             rust("never guarded", cell.job, template::<HostFpu>(Some("32regs"))?),
         ],
-        Suite::C => vec![rust("raid-xor, from Rust", cell.job, unguarded)],
+        Suite::C => vec![rust(
+            "raid-xor, from Rust",
+            cell.job,
+            template::<Wrapped<HostFpu, { SavingFpu::MIN_SECTION_BYTES }>>(None)?,
+        )],
     };
     Some(Field { ours, peers, limit: None })
 }

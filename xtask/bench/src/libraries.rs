@@ -13,6 +13,7 @@ pub struct Libraries {
     pub isal_gen: unsafe extern "C" fn(c_int, c_int, Buffers) -> c_int,
     pub isal_check: unsafe extern "C" fn(c_int, c_int, Buffers) -> c_int,
     pub byte_loop: unsafe extern "C" fn(*mut u8, Buffers, usize, usize),
+    pub word_scan: unsafe extern "C" fn(*const u8, usize) -> bool,
     pub c_force: unsafe extern "C" fn(*const c_char) -> c_int,
     pub c_gen: unsafe extern "C" fn(*mut u8, Buffers, usize, usize) -> c_int,
     pub c_parity: unsafe extern "C" fn(*mut u8, Buffers, usize, usize) -> c_int,
@@ -34,7 +35,7 @@ static NO_GUARD: Guard = {
 
 impl Libraries {
     pub fn load(isal: &Path, soft_float: &Path) -> Result<Self> {
-        // SAFETY: these are the signatures in raid.h, raid_xor.h and byte_loop.rs, and the
+        // SAFETY: these are the signatures in raid.h, raid_xor.h and soft_float.rs, and the
         // libraries are never unloaded.
         unsafe {
             let isal = Box::leak(Box::new(Library::new(isal)?));
@@ -46,6 +47,7 @@ impl Libraries {
                 isal_gen: *isal.get("xor_gen")?,
                 isal_check: *isal.get("xor_check")?,
                 byte_loop: *ours.get("byte_loop")?,
+                word_scan: *ours.get("word_scan")?,
                 c_force: *ours.get("raid_xor_force")?,
                 c_gen: *ours.get("raid_xor_gen")?,
                 c_parity: *ours.get("raid_xor_parity")?,
