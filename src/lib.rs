@@ -102,6 +102,10 @@ pub mod templates {
     };
 }
 
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
+
 static REGISTRY: Registry = Registry::new();
 
 /// XORs every source into `dest`, as Linux's `xor_gen` does.

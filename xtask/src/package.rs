@@ -3,10 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use regex::Regex;
 use xshell::{Shell, cmd};
 
-use crate::setup::target::rustup;
-use crate::setup::{conda, shell};
+use crate::qemu_test::cases::Arch;
+use crate::qemu_test::emulator;
+use crate::setup::target::{self, Target, rustup};
+use crate::setup::{apt, conda, shell};
 
 const OLDEST_RUST: &str = "1.85.0";
 
@@ -56,7 +59,46 @@ pub fn run() -> Result<()> {
         passed.push(run.quiet().ignore_stdout().run().is_ok());
         println!("{:4} the README's example, with {title}", crate::verdict(passed[index]));
     }
+    passed.push(follow_the_guide(&sh, &work.join("kernel"), &package)?);
+    println!(
+        "{:4} docs/first-kernel.md, built and booted",
+        crate::verdict(passed[passed.len() - 1])
+    );
     crate::summarise(&passed)
+}
+
+/// Writes out each file that the guide shows, builds the kernel, and boots it.
+fn follow_the_guide(sh: &Shell, project: &Path, package: &Path) -> Result<bool> {
+    let guide = sh.read_file("docs/first-kernel.md")?;
+    for file in Regex::new(r"(?s)\n`([\w./]+)`:\n\n```\w*\n(.*?)```")?.captures_iter(&guide) {
+        sh.write_file(
+            project.join(&file[1]),
+            file[2].replace("\"../raid-xor\"", &format!("{package:?}")),
+        )?;
+    }
+    let (target, tools) = (Target::require(target::X86_64)?, toolchain(sh, None)?);
+    let sysroot = target.sysroot_flag().map(|flag| format!("--config=build.rustflags=[{flag:?}]"));
+    let _outside = sh.push_dir(project);
+    cmd!(sh, "{tools}/cargo build --quiet --release {sysroot...}")
+        .env("RUSTC", tools.join("rustc"))
+        .quiet()
+        .run()?;
+
+    apt::require(&[apt::QEMU_X86])?;
+    let mut qemu = emulator::qemu(Arch::X86_64, "max");
+    qemu.args([
+        "-device",
+        "isa-debug-exit,iobase=0xf4",
+        "-kernel",
+        "target/x86_64-unknown-none/release/kernel",
+    ]);
+    let transcript = emulator::run(qemu, project)?;
+    let as_shown = !transcript.serial.is_empty()
+        && guide.contains(&format!("```text\n{}```", transcript.serial));
+    if !as_shown {
+        transcript.print();
+    }
+    Ok(as_shown)
 }
 
 /// Runs `cargo package`, and returns the folder that its archive unpacks to.

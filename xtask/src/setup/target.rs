@@ -125,7 +125,8 @@ impl Target {
         cmd!(sh, "rustc --target").arg(&self.name).args(self.sysroot_flag()).quiet()
     }
 
-    fn sysroot_flag(&self) -> Option<String> {
+    /// What rustc needs to find `core`, if the toolchain does not have it.
+    pub fn sysroot_flag(&self) -> Option<String> {
         self.sysroot.as_ref().map(|sysroot| format!("--sysroot={}", sysroot.display()))
     }
 

@@ -1,0 +1,5 @@
+//! Runs the manual's Rust snippets as doctests. Those of first-kernel.md need a bare target, and
+//! `cargo xtask package-test` builds and boots them.
+
+#![cfg_attr(doctest, doc = include_str!("../../docs/embedding.md"))]
+#![cfg_attr(all(doctest, target_arch = "x86_64"), doc = include_str!("../../docs/templates.md"))]
