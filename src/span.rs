@@ -104,6 +104,16 @@ mod tests {
     use super::*;
 
     #[test]
+    fn the_first_line_is_aligned_and_less_than_a_line_in() {
+        let mut room = [MaybeUninit::uninit(); 3 * LINE];
+        for skip in 0..LINE {
+            let (line, start) =
+                (first_line(&mut room[skip..]).addr(), room[skip..].as_ptr().addr());
+            assert_eq!(line, start.next_multiple_of(LINE));
+        }
+    }
+
+    #[test]
     fn pieces_tile_the_span_within_their_bounds() {
         for len in (0..700).chain(2000..2200).chain([5000]) {
             for (start, max, skew) in

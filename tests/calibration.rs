@@ -96,6 +96,21 @@ fn one_jump_of_the_clock_in_either_direction_changes_nothing() {
 }
 
 #[test]
+fn a_candidate_is_judged_by_its_median_round() {
+    // Each of four candidates is timed between two readings, in each of five rounds.
+    let steps = [5000, 1000, 4000, 2000, 3000].into_iter().flat_map(|round| [round; 8]);
+    let mut times = steps.scan(0, |now, step| {
+        *now += step;
+        Some(*now)
+    });
+    let report = calibrate(&Registry::new(), || times.next().unwrap());
+    assert!(
+        report.results().all(|(_, speed)| speed == Speed::MbPerSec(160 * 16384 / 3)),
+        "{report}"
+    );
+}
+
+#[test]
 fn a_clock_that_wraps_still_ranks() {
     for before_wrap in (0..2_000_000).step_by(49_999) {
         NOW.set(u64::MAX - before_wrap);

@@ -8,6 +8,7 @@ use std::pin::Pin;
 use std::rc::Rc;
 
 use common::{built_in, bytewise, noise, verify};
+use raid_xor::shim::SavingFpu;
 use raid_xor::{
     Cpu, Features, FpuGuard, KernelFpu, RegisterSet, Registry, SimdXor, XorBlockTemplate, XorError,
 };
@@ -270,6 +271,17 @@ fn a_guard_gets_only_the_registers_that_it_supports() {
         built_in::<Watching>().iter().map(|template| template.name()).collect();
     expected.retain(|name| !name.starts_with("avx"));
     assert!(built_in::<Unguarded<0>>().iter().map(|template| template.name()).eq(expected));
+}
+
+#[test]
+fn the_stock_guard_keeps_to_the_documented_bounds() {
+    assert_eq!((KernelFpu::MIN_SECTION_BYTES, KernelFpu::MAX_SECTION_BYTES), (1536, 262_144));
+}
+
+#[test]
+fn the_save_code_claims_no_registers_of_another_architecture() {
+    let claimed = [RegisterSet::Xmm, RegisterSet::Neon, RegisterSet::Rvv].map(SavingFpu::supports);
+    assert_eq!(claimed.into_iter().filter(|&claimed| claimed).count(), 1);
 }
 
 #[test]

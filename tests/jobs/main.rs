@@ -63,6 +63,8 @@ fn main() {
     add("host_fpu", SIMD, built_in::<HostFpu>());
     add("saving_fpu", SIMD, built_in::<SavingFpu>());
     trials.push(Trial::test("no_template_is_left_out", || {
+        let names = |templates: Vec<_>| templates.into_iter().map(XorBlockTemplate::name);
+        assert!(names(built_in::<SavingFpu>()).eq(names(built_in::<HostFpu>())));
         for template in built_in::<HostFpu>() {
             assert!([GENERIC, SIMD].concat().contains(&template.name()), "{template:?}");
         }

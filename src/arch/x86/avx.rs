@@ -36,12 +36,12 @@ unsafe impl Isa for Avx {
 
     define_pass!(
         r"
-        .macro v_load r, at;  vmovups ymm\r, [\at];          .endm
-        .macro v_store r, at; vmovups [\at], ymm\r;          .endm
-        .macro v_xor r, at;   vxorps ymm\r, ymm\r, [\at];    .endm
-        .macro v_or r, s;     vorps ymm\r, ymm\r, ymm\s;     .endm
-        .macro v_clear r; vxorps ymm\r, ymm\r, ymm\r; .endm
-        .macro v_finish;      vzeroupper;                    .endm
+        .macro v_load r, at;  vmovups ymm\r, [\at];       .endm
+        .macro v_store r, at; vmovups [\at], ymm\r;       .endm
+        .macro v_xor r, at;   vxorps ymm\r, ymm\r, [\at]; .endm
+        .macro v_or r, s;     vorps ymm\r, ymm\r, ymm\s;  .endm
+        .macro v_clear r;     vxorps ymm\r, ymm\r, ymm\r; .endm
+        .macro v_finish;      vzeroupper;                 .endm
         .macro v_xor_two r, at, other
             v_xor \r, \other
             v_load 0, \at

@@ -40,13 +40,13 @@ unsafe impl Isa for Avx512 {
     // 0x96 is the truth table of a three-way XOR.
     define_pass!(
         r"
-        .macro v_load r, at;  vmovdqu64 zmm2\r, [\at];         .endm
-        .macro v_store r, at; vmovdqu64 [\at], zmm2\r;         .endm
-        .macro v_stream r, at; vmovntdq [\at], zmm2\r;         .endm
-        .macro v_xor r, at;   vpxorq zmm2\r, zmm2\r, [\at];    .endm
-        .macro v_or r, s;     vporq zmm2\r, zmm2\r, zmm2\s;    .endm
-        .macro v_clear r; vpxorq zmm2\r, zmm2\r, zmm2\r; .endm
-        .macro v_finish;                                       .endm
+        .macro v_load r, at;   vmovdqu64 zmm2\r, [\at];       .endm
+        .macro v_store r, at;  vmovdqu64 [\at], zmm2\r;       .endm
+        .macro v_stream r, at; vmovntdq [\at], zmm2\r;        .endm
+        .macro v_xor r, at;    vpxorq zmm2\r, zmm2\r, [\at];  .endm
+        .macro v_or r, s;      vporq zmm2\r, zmm2\r, zmm2\s;  .endm
+        .macro v_clear r;      vpxorq zmm2\r, zmm2\r, zmm2\r; .endm
+        .macro v_finish;                                      .endm
         .macro v_xor_two r, at, other
             v_load 0, \at
             vpternlogq zmm2\r, zmm20, [\other], 0x96

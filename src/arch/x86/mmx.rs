@@ -37,12 +37,12 @@ unsafe impl<const STRIDE: usize> Isa for Mmx<STRIDE> {
     // Without `emms` the x87 stack would be left full.
     define_pass!(
         r"
-        .macro v_load r, at;  movq mm\r, [\at];    .endm
-        .macro v_store r, at; movq [\at], mm\r;    .endm
-        .macro v_xor r, at;   pxor mm\r, [\at];    .endm
-        .macro v_or r, s;     por mm\r, mm\s;      .endm
-        .macro v_clear r; pxor mm\r, mm\r; .endm
-        .macro v_finish;      emms;                .endm
+        .macro v_load r, at;  movq mm\r, [\at]; .endm
+        .macro v_store r, at; movq [\at], mm\r; .endm
+        .macro v_xor r, at;   pxor mm\r, [\at]; .endm
+        .macro v_or r, s;     por mm\r, mm\s;   .endm
+        .macro v_clear r;     pxor mm\r, mm\r;  .endm
+        .macro v_finish;      emms;             .endm
         .macro v_xor_two r, at, other
             v_xor \r, \other
             v_load 0, \at

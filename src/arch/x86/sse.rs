@@ -38,12 +38,12 @@ unsafe impl<const PREFETCHES: bool> Isa for Sse<PREFETCHES> {
     // `xorps` faults on a misaligned memory operand, so it is loaded first.
     define_pass!(
         r"
-        .macro v_load r, at;  movups xmm\r, [\at];                 .endm
-        .macro v_store r, at; movups [\at], xmm\r;                 .endm
-        .macro v_xor r, at;   v_load 0, \at; xorps xmm\r, xmm0;    .endm
-        .macro v_or r, s;     orps xmm\r, xmm\s;                   .endm
-        .macro v_clear r; xorps xmm\r, xmm\r; .endm
-        .macro v_finish;                                           .endm
+        .macro v_load r, at;  movups xmm\r, [\at];              .endm
+        .macro v_store r, at; movups [\at], xmm\r;              .endm
+        .macro v_xor r, at;   v_load 0, \at; xorps xmm\r, xmm0; .endm
+        .macro v_or r, s;     orps xmm\r, xmm\s;                .endm
+        .macro v_clear r;     xorps xmm\r, xmm\r;               .endm
+        .macro v_finish;                                        .endm
         .macro v_xor_two r, at, other
             v_xor \r, \other
             v_xor \r, \at

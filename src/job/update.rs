@@ -1,0 +1,50 @@
+//! `xor_update`.
+
+use super::Job;
+use crate::kernel::Kernel;
+use crate::passes::{self, Passes};
+use crate::span::Span;
+
+/// `parity ^= data ^ new`, and `data = new`.
+#[derive(Clone, Copy)]
+pub(crate) struct Update {
+    pub(crate) parity: *mut u8,
+    pub(crate) data: *mut u8,
+    pub(crate) new: *const u8,
+    pub(crate) len: usize,
+}
+
+impl Job for Update {
+    #[inline(always)]
+    fn len(self) -> usize {
+        self.len
+    }
+
+    #[inline(always)]
+    fn buffers(self) -> usize {
+        3
+    }
+
+    #[inline(always)]
+    fn is_one_pass<K: Kernel>(self) -> bool {
+        !Span::whole(self.len).wants_aligning(self.data)
+    }
+
+    #[inline(always)]
+    unsafe fn in_one_pass<K: Kernel>(self) -> bool {
+        // SAFETY: the caller's contract.
+        unsafe {
+            passes::update::<K::Base>(self.parity, self.data, self.new, Span::whole(self.len))
+        };
+        true
+    }
+
+    #[inline(never)]
+    unsafe fn in_pieces(&self, span: Span, passes: &Passes) -> Option<usize> {
+        for piece in span.pieces(usize::MAX, self.data) {
+            // SAFETY: a piece lies within `span`, and is all of it or at least a line.
+            unsafe { (passes.update)(self.parity, self.data, self.new, piece) }
+        }
+        None
+    }
+}
