@@ -4,7 +4,7 @@ use core::mem::MaybeUninit;
 
 use static_assertions::const_assert;
 
-use super::{Fold, Job, NARROW, PIECE, is_short_and_placed_well};
+use super::{Fold, Job, NARROW, PIECE, is_short_and_placed_well, worth_aligning};
 use crate::kernel::Kernel;
 use crate::passes::{self, Passes};
 use crate::span::{LINE, Span, first_line};
@@ -67,8 +67,10 @@ impl Job for Check<'_> {
             false => (usize::MAX, SCRATCH),
         };
         let mut scratch = [MaybeUninit::uninit(); SCRATCH + LINE];
-        let mut pieces =
-            span.pieces(if rest.len() < passes.max_inputs { PIECE } else { room }, first);
+        let mut pieces = span.pieces(
+            if rest.len() < passes.max_inputs { PIECE } else { room },
+            worth_aligning(first, rest),
+        );
         // Faulty memory may read right the second time. A mismatch once seen is still reported.
         let mut suspect = None;
         while let Some(piece) = pieces.next() {

@@ -1,6 +1,6 @@
 //! `xor_gen` and `xor_parity`.
 
-use super::{Job, NARROW, PIECE, is_short_and_placed_well};
+use super::{Job, NARROW, PIECE, is_short_and_placed_well, worth_aligning};
 use crate::kernel::{FOLD, Kernel};
 use crate::passes::{self, Passes};
 use crate::span::{LINE, Span};
@@ -83,7 +83,9 @@ impl Job for Fold<'_> {
     #[inline(never)]
     unsafe fn in_pieces(&self, span: Span, passes: &Passes) -> Option<usize> {
         let streams = self.should_stream(passes);
-        for piece in span.pieces(PIECE, self.dest) {
+        for piece in span
+            .pieces(PIECE, if streams { self.dest } else { worth_aligning(self.dest, self.rest) })
+        {
             let last =
                 if streams && piece.skew(self.dest) == 0 { passes.stream } else { passes.fold };
             // SAFETY: a piece lies within `span`, and is all of it or at least a line. What is left

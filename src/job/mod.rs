@@ -10,7 +10,7 @@ pub(crate) use update::Update;
 
 use crate::kernel::Kernel;
 use crate::passes::Passes;
-use crate::span::Span;
+use crate::span::{LINE, Span};
 
 /// Up to this length a job is about as long as its set-up, and goes straight to its loop.
 const SHORT: usize = 8 * 1024;
@@ -50,6 +50,15 @@ pub(crate) trait Job: Copy {
     #[inline(always)]
     fn touched_bytes(self) -> usize {
         self.len().saturating_mul(self.buffers())
+    }
+}
+
+/// The buffer to align pieces to: `own`, unless it is outnumbered by sources that agree.
+#[inline(always)]
+fn worth_aligning(own: *const u8, rest: &[&[u8]]) -> *const u8 {
+    match rest {
+        [.., a, b] if a.as_ptr().addr() % LINE == b.as_ptr().addr() % LINE => b.as_ptr(),
+        _ => own,
     }
 }
 
