@@ -2,7 +2,7 @@
 
 use super::{Job, NARROW, PIECE, is_short_and_placed_well, worth_aligning};
 use crate::kernel::{FOLD, Kernel};
-use crate::passes::{self, Passes};
+use crate::passes::{self, Pass, Passes};
 use crate::span::{LINE, Span};
 
 /// From these lengths `dest` will not stay in L1 (for a copy) or L2, so reading its old contents
@@ -45,11 +45,26 @@ impl<'a> Fold<'a> {
         (first, rest)
     }
 
+    /// # Safety
+    ///
+    /// As for [`Job::in_pieces`], and `last` must be able to do the last pass.
+    #[inline(always)]
+    unsafe fn in_passes(self, passes: &Passes, last: Pass, span: Span) {
+        // SAFETY: the caller's contract, and what is left fits one pass.
+        unsafe {
+            let (first, rest) = self.all_but_the_last_pass(passes, NARROW, span);
+            last(self.dest, first, rest, span);
+        }
+    }
+
     /// Whether `dest` is long, and is written once without being read.
     fn should_stream(self, passes: &Passes) -> bool {
         let long = match self.rest {
+            // Some CPUs' string moves crawl when `dest` is just ahead of the source in its page.
             [] => {
-                self.len >= STREAM_COPY_FROM && self.first.addr() % LINE == self.dest.addr() % LINE
+                self.len >= STREAM_COPY_FROM
+                    && !(1..LINE)
+                        .contains(&(self.dest.addr().wrapping_sub(self.first.addr()) % 4096))
             }
             _ => self.len >= STREAM_FROM,
         };
@@ -82,17 +97,18 @@ impl Job for Fold<'_> {
 
     #[inline(never)]
     unsafe fn in_pieces(&self, span: Span, passes: &Passes) -> Option<usize> {
-        let streams = self.should_stream(passes);
-        for piece in span
-            .pieces(PIECE, if streams { self.dest } else { worth_aligning(self.dest, self.rest) })
-        {
-            let last =
-                if streams && piece.skew(self.dest) == 0 { passes.stream } else { passes.fold };
-            // SAFETY: a piece lies within `span`, and is all of it or at least a line. What is left
-            // fits one pass, and is streamed only to a line's start.
-            unsafe {
-                let (first, rest) = self.all_but_the_last_pass(passes, NARROW, piece);
-                last(self.dest, first, rest, piece);
+        // SAFETY: the caller's contract. A piece lies within `span`, and is all of it or at least a
+        // line. It is streamed only if the kernel takes the count, and only to a line's start.
+        unsafe {
+            if is_short_and_placed_well(self.len, self.dest) {
+                self.in_passes(passes, passes.fold, span);
+                return None;
+            }
+            let streams = self.should_stream(passes);
+            let anchor = if streams { self.dest } else { worth_aligning(self.dest, self.rest) };
+            for piece in span.pieces(PIECE, anchor) {
+                let streams = streams && piece.skew(self.dest) == 0;
+                self.in_passes(passes, if streams { passes.stream } else { passes.fold }, piece);
             }
         }
         None
@@ -110,15 +126,16 @@ mod tests {
     fn only_a_long_dest_that_is_never_read_is_streamed() {
         const MIB: usize = 1 << 20;
         let passes = Passes { max_streamed: 3, ..*Passes::of::<Fallback>() };
-        let (dest, apart, shifted) = (0x1010, 0x9050, 0x9058);
+        let (dest, apart, close_behind) = (0x1010, 0x9FD0, 0x900F);
         for (first, others, len, expected) in [
-            (shifted, 2, MIB, true),
-            (shifted, 2, MIB - 1, false),
-            (shifted, 3, MIB, false),
+            (close_behind, 2, MIB, true),
+            (close_behind, 2, MIB - 1, false),
+            (close_behind, 3, MIB, false),
             (dest, 2, MIB, false),
             (apart, 0, 32 << 10, true),
+            (dest + 4096, 0, 32 << 10, true),
             (apart, 0, (32 << 10) - 1, false),
-            (shifted, 0, MIB, false),
+            (close_behind, 0, MIB, false),
         ] {
             let [dest, first] = [dest, first].map(without_provenance_mut);
             let job = Fold { dest, first, rest: &[&[][..]; 3][..others], len };
