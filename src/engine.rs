@@ -82,7 +82,10 @@ pub(crate) fn repays_a_section<G: FpuGuard>(job: impl Job) -> bool {
     job.len() >= LINE && job.touched_bytes() >= G::MIN_SECTION_BYTES
 }
 
+// These two are `cold` so that the one-pass path, where a few cycles show, is laid out straight.
+
 /// Does all of `job` with no guard.
+#[cold]
 #[inline(never)]
 pub(crate) fn in_scalar(job: impl Job) -> Option<usize> {
     // SAFETY: integer code runs anywhere.
@@ -94,6 +97,7 @@ pub(crate) fn in_scalar(job: impl Job) -> Option<usize> {
 /// # Safety
 ///
 /// As for [`in_sections`], with `passes` for `simd`.
+#[cold]
 #[inline(never)]
 unsafe fn in_pieces_and_sections(
     guard: Pin<&mut impl FpuGuard>,
