@@ -41,10 +41,16 @@ fn check_everything<G: FpuGuard>(cpu: Cpu) {
     println!("ok: jobs before init");
 
     println!("{}", raid_xor::arch_xor_init_with::<G>(cpu));
-    println!("{}", raid_xor::calibrate_xor_blocks(arch::now, &mut scratch).unwrap());
     let chosen = raid_xor::xor_active().name();
-    println!("chosen: {chosen}");
-    assert!(words("choose").any(|name| name == chosen), "wrong choice");
+    println!("{}", raid_xor::calibrate_xor_blocks(arch::now, &mut scratch).unwrap());
+    let fastest = raid_xor::xor_active().name();
+    if fastest == chosen {
+        println!("chosen: {chosen}");
+    } else {
+        println!("chosen: {chosen}, then {fastest} by calibration");
+    }
+    assert!(words("choose").last() == Some(chosen), "init chose wrongly");
+    assert!(words("choose").any(|name| name == fastest), "calibration chose no candidate");
     assert!(
         simd_templates().map(XorBlockTemplate::name).eq(words("usable")),
         "wrong templates listed"

@@ -29,7 +29,7 @@ pub struct Case {
     pub cpu: &'static str,
     /// Words that the guest acts on, with commas between.
     pub setup: &'static str,
-    /// The templates of which it must choose one.
+    /// The candidates. Init must choose the last, and calibration any of them.
     pub choose: &'static str,
     /// The SIMD templates that it must list, each of which it then forces by name and tests.
     pub usable: &'static str,
@@ -43,7 +43,7 @@ const TO_AVX512: &str = "sse,prefetch64-sse,avx,avx512";
 const MMX_TO_SSE: &str = "pII_mmx,p5_mmx,sse,prefetch64-sse";
 const MMX_TO_AVX: &str = "pII_mmx,p5_mmx,sse,prefetch64-sse,avx";
 
-// Off x86, calibration decides, and an emulator's vector unit may well lose.
+// Off x86 nothing is forced, and an emulator's vector unit may well lose the calibration.
 const SCALAR: &str = "8regs,32regs";
 const OR_NEON: &str = "8regs,32regs,neon";
 const OR_EOR3: &str = "8regs,32regs,eor3";
@@ -88,7 +88,7 @@ const AARCH64: &[Row] = &[
 
 const RISCV64: &[Row] = &[
     (Qemu, "rv64,v=true,vlen=128,vext_spec=v1.0", "has-v", OR_RVV, "rvv"),
-    (Qemu, "rv64,v=true,vlen=1024,vext_spec=v1.0,rvv_ta_all_1s=true", "has-v", OR_RVV, "rvv"),
+    (Qemu, "rv64,v=true,vlen=1024,vext_spec=v1.0", "has-v", OR_RVV, "rvv"),
     (Qemu, "rv64,v=true,vlen=128,vext_spec=v1.0", "", SCALAR, ""),
     (Qemu, "rv64,v=false", "", SCALAR, ""),
 ];

@@ -52,7 +52,7 @@ fn boot(case: &Case, image: &[u8], verbose: bool) -> Result<bool> {
     let [arch, emulator, cpu, setup] = case.columns();
     let _together = std::io::stdout().lock();
     println!(
-        "{:4} {arch:7} {emulator:5} {cpu:35} {setup:12} {}",
+        "{:4} {arch:7} {emulator:5} {cpu:36} {setup:12} {}",
         crate::verdict(passed),
         chosen.unwrap_or("-")
     );
