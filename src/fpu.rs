@@ -26,9 +26,10 @@ pub enum RegisterSet {
 /// Lends the vector registers to a template: Linux's `kernel_fpu_begin` and `kernel_fpu_end`.
 ///
 /// A job makes a guard with [`Default`] in the caller's frame, pins it, and calls
-/// [`begin`](Self::begin) and then [`end`](Self::end) for each of its sections. The value is the place for a save area
-/// or a preemption token, and need not be `Send`. A job never nests sections, and opens none for
-/// scalar, empty or rejected work; but an interrupt may start a job of its own inside a section.
+/// [`begin`](Self::begin) and then [`end`](Self::end) for each of its sections. The value is the
+/// place for a save area or a preemption token, and need not be `Send`. A job never nests sections,
+/// and opens none for scalar, empty or rejected work; but an interrupt may start a job of its own
+/// inside a section.
 ///
 /// ```
 /// use core::pin::Pin;

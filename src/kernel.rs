@@ -44,8 +44,8 @@ pub(crate) unsafe trait Kernel {
     /// # Safety
     ///
     /// The kernel's instructions must be usable here and now. `span` must hold `MIN_LEN` bytes,
-    /// and `N` must be in `1..=MAX_INPUTS` or, to stream, `1..=MAX_STREAMED`. Each buffer's pointer, offset by `span` with wrapping
-    /// arithmetic, must be readable, and writable if `OP` writes it. A written buffer must overlap
-    /// no other, except as `OP` says.
+    /// and `N` must be in `1..=MAX_INPUTS` or, to stream, `1..=MAX_STREAMED`. Each buffer's
+    /// pointer, offset by `span` with wrapping arithmetic, must be readable, and writable if `OP`
+    /// writes it. A written buffer must overlap no other, except as `OP` says.
     unsafe fn pass<const OP: Op, const N: usize>(dest: *mut u8, inputs: [*const u8; N], span: Span);
 }

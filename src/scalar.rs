@@ -101,7 +101,8 @@ unsafe impl<const HELD: usize, const PREFETCH: bool> Kernel for Words<HELD, PREF
                 residue |= unsafe { block::<OP, usize, HELD, NEEDS_ALIGNMENT>(dest, &inputs, at) };
             }
         }
-        // SAFETY: the caller's contract holds for what is left of `span`, and gives a check its word.
+        // SAFETY: the caller's contract holds for what is left of `span`, and gives a check its
+        // word.
         unsafe {
             if span.len() > 0 {
                 residue |= remainder::<OP, N>(dest, &inputs, span);

@@ -19,8 +19,9 @@ impl Cpu {
     /// | AArch64 | the ID registers | `std`'s detection, or else the target's features |
     /// | RISC-V | nothing: use [`assume`](Self::assume) | Linux's `AT_HWCAP` with `std` |
     ///
-    /// Off x86, "a kernel" is a target whose `os` is `none` or `uefi`. Every CPU of the machine is taken to have the same instructions. Whether each has them
-    /// switched on is the guard's business.
+    /// Off x86, "a kernel" is a target whose `os` is `none` or `uefi`. Every CPU of the machine is
+    /// taken to have the same instructions. Whether each has them switched on is the guard's
+    /// business.
     pub fn detect() -> Self {
         // SAFETY: these facts were read from this machine.
         unsafe { Self::from_facts(native::detect()) }

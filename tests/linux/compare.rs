@@ -1,4 +1,5 @@
-//! Compares the active template with `xor_blocks`, on random shapes like those of Linux's KUnit test.
+//! Compares the active template with `xor_blocks`, on random shapes like those of Linux's KUnit
+//! test.
 
 use core::ffi::{c_uint, c_void};
 use core::pin::pin;

@@ -124,7 +124,8 @@ const fn within_registers(inputs: usize) -> usize {
     if cfg!(target_arch = "x86") && inputs > 4 { 4 } else { inputs }
 }
 
-// SAFETY: `xor_pass` touches only the `len` bytes before each pointer, as `len` is at least a vector.
+// SAFETY: `xor_pass` touches only the `len` bytes before each pointer, as `len` is at least a
+// vector.
 unsafe impl<I: Isa> Kernel for I {
     type Base = I::Base;
 

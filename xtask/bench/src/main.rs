@@ -26,7 +26,7 @@ use crate::libraries::Libraries;
 
 /// Times raid-xor beside ISA-L, rusty_erasure and Linux-style loops.
 #[derive(Parser)]
-#[command(bin_name = "cargo xtask bench")]
+#[command(override_usage = "cargo xtask bench [OPTIONS] [FILTER]...")]
 struct Args {
     /// Fewer rounds: quicker, and noisier.
     #[arg(long)]
