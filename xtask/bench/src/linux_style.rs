@@ -34,6 +34,15 @@ macro_rules! sweep {
     };
 }
 
+/// # Safety
+///
+/// The CPU must have AVX.
+#[inline(always)]
+unsafe fn vzeroupper() {
+    // SAFETY: the CPU has the instruction, and all sixteen registers that it changes are declared.
+    unsafe { asm!("vzeroupper", clobber_abi("C"), options(nostack, nomem)) };
+}
+
 const fn step(style: Style, sources: usize) -> usize {
     match (style, sources) {
         (AVX512, 1 | 2) => 128,
@@ -156,7 +165,7 @@ pub unsafe fn xor_gen<const STYLE: Style>(
             done += 4;
         }
         if STYLE >= AVX {
-            asm!("vzeroupper", clobber_abi("C"), options(nostack, nomem));
+            vzeroupper();
         }
         if whole < len {
             tail(dest, srcs, count, whole, len);
@@ -222,8 +231,7 @@ pub unsafe fn is_zero<const STYLE: Style>(
                   vpternlogq zmm0, zmm1, zmm2, 0xFE; vporq zmm0, zmm0, zmm3; vmovups [{sum}], zmm0
                 .else
                   vorps ymm0, ymm0, ymm1; vorps ymm0, ymm0, ymm2; vorps ymm0, ymm0, ymm3; vmovups [{sum}], ymm0
-                .endif
-                vzeroupper",
+                .endif",
                 inout(reg) buffers[0].add(len) => _,
                 inout(reg) buffers[1 % N].add(len) => _,
                 inout(reg) buffers[2 % N].add(len) => _,
@@ -235,6 +243,7 @@ pub unsafe fn is_zero<const STYLE: Style>(
                 out("xmm0") _, out("xmm1") _, out("xmm2") _, out("xmm3") _,
                 options(nostack),
             );
+            vzeroupper();
         }
         sum.0.iter().fold(0, |all, word| all | word) == 0
     }

@@ -31,6 +31,7 @@ macro_rules! transfer {
             sve = in(reg) usize::from(set_up_with("sve")),
             vectors = in(reg) &raw mut $image.vectors,
             predicates = in(reg) &raw mut $image.predicates,
+            clobber_abi("C"),
         )
     };
 }

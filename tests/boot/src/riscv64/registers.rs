@@ -20,12 +20,13 @@ macro_rules! transfer {
         asm!(
             ".option push", ".option arch, +v",
             "vsetivli zero, 1, e8, m1, ta, ma",
-            ".irp n, 0, 8, 16, 24", concat!($op, r" v\n, ({0})"), "addi {0}, {0}, 1024", ".endr",
-            "vsetvl zero, {1}, {2}",
-            "csrw vstart, {3}",
+            ".irp n, 0, 8, 16, 24", concat!($op, r" v\n, (a0)"), "addi a0, a0, 1024", ".endr",
+            "vsetvl zero, a1, a2",
+            "csrw vstart, a3",
             ".option pop",
-            inout(reg) &raw mut $groups => _,
-            in(reg) $settings[0], in(reg) $settings[1], in(reg) $settings[2],
+            inout("a0") &raw mut $groups => _,
+            in("a1") $settings[0], in("a2") $settings[1], in("a3") $settings[2],
+            clobber_abi("C"),
         )
     };
 }

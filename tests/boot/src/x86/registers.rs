@@ -34,7 +34,7 @@ macro_rules! for_registers {
         asm!(
             r".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31",
             r".if \n < {1}", $line, ".endif", ".endr",
-            in(reg) $area, const $count,
+            in(reg) $area, const $count, clobber_abi("C"),
         )
     };
 }
@@ -68,7 +68,7 @@ impl Registers {
         // SAFETY: `width` says what is enabled, and no compiled code uses these registers. Every
         // AVX-512 CPU booted here has 64-bit masks.
         unsafe {
-            asm!("frstor [{}]", in(reg) &image.x87);
+            asm!("frstor [{}]", in(reg) &image.x87, clobber_abi("C"));
             if width > 0 {
                 asm!("ldmxcsr [{}]", in(reg) &image.mxcsr);
             }
