@@ -20,16 +20,16 @@ impl Fused {
 }
 
 unsafe fn fold<E: Engine>(dest: *mut u8, first: *const u8, rest: &[&[u8]], len: usize) {
-    // SAFETY: the module's contract.
+    // SAFETY: this CPU can run `E`, each buffer is `len` long, and only `first` may be `dest`.
     unsafe { E::run(Fold { dest, first, rest, len }) };
 }
 
 unsafe fn update<E: Engine>(parity: *mut u8, data: *mut u8, new: *const u8, len: usize) {
-    // SAFETY: the module's contract.
+    // SAFETY: this CPU can run `E`, and the three buffers are `len` long and apart.
     unsafe { E::run(Update { parity, data, new, len }) };
 }
 
 unsafe fn check<E: Engine>(first: &[u8], rest: &[&[u8]]) -> Option<usize> {
-    // SAFETY: the module's contract.
+    // SAFETY: this CPU can run `E`, and all the buffers are as long as `first`.
     unsafe { E::run(Check { first, rest }) }
 }

@@ -81,7 +81,7 @@ unsafe fn pass_of<K: Kernel, const OP: Op, const N: usize>(
         // SAFETY: `index < N - 1`.
         *input = unsafe { (*rest.add(index)).as_ptr() };
     }
-    // SAFETY: the caller's contract.
+    // SAFETY: `inputs` are the `N` buffers that the caller vouched for.
     unsafe { K::pass::<OP, N>(dest, inputs, span) }
 }
 
@@ -90,7 +90,7 @@ unsafe fn pass_of<K: Kernel, const OP: Op, const N: usize>(
 /// As for [`Kernel::pass`].
 #[inline(never)]
 pub(crate) unsafe fn update<K: Kernel>(parity: *mut u8, data: *mut u8, new: *const u8, span: Span) {
-    // SAFETY: the caller's contract.
+    // SAFETY: these are the inputs that `UPDATE` takes, in its order, with parity as `dest`.
     unsafe { K::pass::<UPDATE, 3>(parity, [parity, data, new], span) }
 }
 

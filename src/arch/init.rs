@@ -35,7 +35,7 @@ impl Cpu {
     /// any guard section that opens. On RISC-V, [`KernelFpu`](crate::KernelFpu) also needs S-mode.
     pub unsafe fn assume(features: Features) -> Self {
         let facts = Facts { prefers_ymm: native::detect().prefers_ymm, ..Facts::of(features) };
-        // SAFETY: the caller's contract.
+        // SAFETY: these facts call nothing usable beyond `features`, which the caller vouches for.
         unsafe { Self::from_facts(facts) }
     }
 }

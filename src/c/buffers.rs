@@ -87,7 +87,7 @@ impl<'a> Slices<'a> {
         len: usize,
     ) -> &[&'a [u8]] {
         for (slot, buffer) in self.0.iter_mut().zip(buffers) {
-            // SAFETY: the caller's contract.
+            // SAFETY: `offset..offset + len` is readable in this buffer, and unchanged for `'a`.
             slot.write(unsafe { slice::from_raw_parts(buffer.cast::<u8>().add(offset), len) });
         }
         // SAFETY: the loop has written this many.

@@ -23,11 +23,11 @@ fn status(job: impl FnOnce() -> Result<(), c_int>) -> c_int {
 #[inline(always)]
 unsafe fn fold<const OVERWRITE: bool>(dest: &mut [u8], srcs: &[*const c_void], offset: usize) {
     let (mut slices, len) = (Slices::new(), dest.len());
-    // SAFETY: the caller's contract.
+    // SAFETY: each source is readable for `len` bytes from `offset`, and none is `dest`.
     let first = unsafe { slices.of(srcs, offset, len) };
     _ = if OVERWRITE { raid_xor::xor_parity(dest, first) } else { raid_xor::xor_gen(dest, first) };
     for group in srcs.get(GROUP..).unwrap_or_default().chunks(GROUP) {
-        // SAFETY: the caller's contract.
+        // SAFETY: `group` is more of the same sources.
         _ = raid_xor::xor_gen(dest, unsafe { slices.of(group, offset, len) });
     }
 }
@@ -62,7 +62,7 @@ pub unsafe extern "C" fn raid_xor_gen(
     count: usize,
     len: usize,
 ) -> c_int {
-    // SAFETY: the same contract.
+    // SAFETY: the pointers are null or valid, which is all that `checked_fold` asks.
     unsafe { checked_fold::<false>(dest, srcs, count, len) }
 }
 
@@ -78,7 +78,7 @@ pub unsafe extern "C" fn raid_xor_parity(
     count: usize,
     len: usize,
 ) -> c_int {
-    // SAFETY: the same contract.
+    // SAFETY: the pointers are null or valid, which is all that `checked_fold` asks.
     unsafe { checked_fold::<true>(dest, srcs, count, len) }
 }
 
@@ -149,7 +149,7 @@ fn first_bad_byte(bufs: &[&[u8]]) -> Option<usize> {
 #[inline(never)]
 unsafe fn check_few(bufs: &[*const c_void], len: usize) -> Option<usize> {
     let mut slices = Slices::new();
-    // SAFETY: the caller's contract.
+    // SAFETY: each buffer holds `len` bytes, and a check writes to none.
     first_bad_byte(unsafe { slices.of(bufs, 0, len) })
 }
 

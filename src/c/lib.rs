@@ -58,7 +58,7 @@ pub extern "C" fn raid_xor_init() {
 /// `guard` must stay valid and unchanged from now on, and keep the promises of its fields.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn raid_xor_init_with_guard(guard: *const Guard) -> c_int {
-    // SAFETY: the caller's contract.
+    // SAFETY: the pointer is null, or stays valid and unchanged for ever.
     if !unsafe { guard.as_ref() }.is_some_and(guard::install) {
         return RAID_XOR_ERR_NULL;
     }
@@ -87,7 +87,7 @@ pub unsafe extern "C" fn raid_xor_force(name: *const c_char) -> c_int {
     if name.is_null() {
         return RAID_XOR_ERR_NULL;
     }
-    // SAFETY: the caller's contract.
+    // SAFETY: `name` is not null, and so is a C string.
     let name = unsafe { CStr::from_ptr(name) }.to_bytes();
     let template = raid_xor::xor_templates().find(|template| template.name().as_bytes() == name);
     template.map(raid_xor::xor_force).map_or(RAID_XOR_ERR_NAME, |()| RAID_XOR_OK)

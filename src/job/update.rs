@@ -32,7 +32,7 @@ impl Job for Update {
 
     #[inline(always)]
     unsafe fn in_one_pass<K: Kernel>(self) -> bool {
-        // SAFETY: the caller's contract.
+        // SAFETY: `K::Base` runs wherever `K` does, and the span is the whole of each buffer.
         unsafe {
             passes::update::<K::Base>(self.parity, self.data, self.new, Span::whole(self.len))
         };

@@ -94,7 +94,7 @@ pub(super) fn sve_is_on() -> bool {
 /// Needs EL1.
 #[inline(always)]
 unsafe fn hides_nothing(cpacr: u64) -> bool {
-    // SAFETY: the caller's contract.
+    // SAFETY: this is EL1, which may read the ID registers.
     let has = unsafe { scalable() };
     let visible = |exists: bool, enable| !exists || cpacr & enable != 0;
     cpacr & CPACR_FP_ALL == CPACR_FP_ALL
@@ -106,6 +106,7 @@ unsafe fn hides_nothing(cpacr: u64) -> bool {
 /// Needs EL1.
 #[inline(always)]
 unsafe fn write_cpacr(value: u64) {
-    // SAFETY: the caller's contract.
+    // SAFETY: EL1 may write CPACR, and `isb` makes the change take effect before any vector
+    // instruction.
     unsafe { asm!("msr cpacr_el1, {}", "isb", in(reg) value, options(nostack, preserves_flags)) };
 }

@@ -44,7 +44,7 @@ impl SaveArea {
     #[inline(always)]
     pub(crate) unsafe fn save(&mut self, _: RegisterSet) -> bool {
         let bytes: usize;
-        // SAFETY: the caller's contract.
+        // SAFETY: `vlenb` can be read while the vector unit is on.
         unsafe {
             asm!(
                 ".option push", ".option arch, +v",

@@ -102,7 +102,7 @@ unsafe fn is_set_up(cr0: usize, registers: RegisterSet) -> bool {
 #[inline(always)]
 unsafe fn read_cr0() -> usize {
     let cr0;
-    // SAFETY: the caller's contract.
+    // SAFETY: ring 0 may read CR0, and reading it has no effect.
     unsafe { asm!("mov {}, cr0", out(reg) cr0, options(nomem, nostack)) };
     cr0
 }

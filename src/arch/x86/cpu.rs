@@ -61,7 +61,7 @@ fn has_cpuid() -> bool {
 #[inline(always)]
 unsafe fn xgetbv(index: u32) -> u32 {
     let low;
-    // SAFETY: the caller's contract.
+    // SAFETY: XGETBV faults only without OSXSAVE or on a missing register, and neither is so.
     unsafe {
         asm!("xgetbv", in("ecx") index, out("eax") low, out("edx") _, options(nomem, nostack, preserves_flags));
     }

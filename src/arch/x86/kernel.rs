@@ -142,7 +142,7 @@ unsafe impl<I: Isa> Kernel for I {
     ) {
         if const { OP == STREAM && N == 1 } {
             let (dest, src) = (dest.wrapping_add(span.start), inputs[0].wrapping_add(span.start));
-            // SAFETY: the caller's contract.
+            // SAFETY: `span` is valid in both buffers, and a streamed `dest` is no input.
             return unsafe { copy(dest, src, span.len()) };
         }
         for input in &mut inputs {

@@ -79,7 +79,7 @@ impl SaveArea {
     /// The CPU must have `registers`, with CR0 and CR4 set up for them.
     #[inline(always)]
     pub(crate) unsafe fn save(&mut self, registers: RegisterSet) -> bool {
-        // SAFETY: the same contract.
+        // SAFETY: CR0 and CR4 allow these registers, and the arms that need XCR0 test it.
         unsafe {
             match registers {
                 #[cfg(target_arch = "x86")]

@@ -31,9 +31,6 @@ pub struct Field {
     pub limit: Option<Contender>,
 }
 
-// Every closure below is given stripes drawn for its cell, and no other thread runs. That is the
-// argument for each `unsafe` block in this file that gives no other.
-
 fn contender(name: &'static str, job: impl Fn(&Stripe) -> bool + 'static) -> Contender {
     let batch = move |stripes: &[Stripe], repeats| {
         let mut succeeded = false;
@@ -57,7 +54,7 @@ fn peer(cell: &Cell, name: &'static str, job: impl Fn(&Stripe) -> bool + 'static
 
 /// The free functions, with `template` forced.
 fn rust(name: &'static str, job: Job, template: &'static XorBlockTemplate) -> Contender {
-    // SAFETY: see above.
+    // SAFETY: a stripe's buffers are distinct and `len` long, and only this call uses them.
     let through = unsafe {
         match job {
             Job::Gen => {
@@ -83,7 +80,7 @@ fn rust(name: &'static str, job: Job, template: &'static XorBlockTemplate) -> Co
 /// The soft-float static library, with the template of this name forced.
 fn c(job: Job, template: &str, lib: Libraries) -> Contender {
     let (name, template) = ("raid-xor, from C", CString::new(template).expect("a plain name"));
-    // SAFETY: see above.
+    // SAFETY: a stripe lists `count + 1` buffers of `len` bytes, and the name is a C string.
     unsafe {
         let through = match job {
             Job::Gen => contender(name, move |s| {
@@ -109,7 +106,8 @@ fn c(job: Job, template: &str, lib: Libraries) -> Contender {
 /// Linux has only `xor_gen`; md and btrfs build the other jobs round it like this.
 fn linux<const STYLE: Style>(cell: &Cell, lib: Libraries) -> Contender {
     let name = if STYLE == SSE_PREFETCH { "Linux-style, prefetch" } else { "Linux-style" };
-    // SAFETY: see above, and `for_cell` picks a style that the CPU has.
+    // SAFETY: a stripe's buffers are distinct and `len` long, and `for_cell` picks a style that the
+    // CPU has.
     unsafe {
         let accumulate = |s: &Stripe, skip: usize| {
             linux_style::xor_gen::<STYLE>(
@@ -140,7 +138,7 @@ fn linux<const STYLE: Style>(cell: &Cell, lib: Libraries) -> Contender {
 
 #[inline(always)]
 fn replace_data(s: &Stripe) -> bool {
-    // SAFETY: see above.
+    // SAFETY: data and new are distinct buffers of `len` bytes.
     unsafe { copy_nonoverlapping(s.pointers[1], s.pointers[0], s.len) };
     true
 }
@@ -153,7 +151,8 @@ fn isal(cell: &Cell, lib: Libraries) -> Option<Contender> {
         Layout::Misaligned => false,
     };
     let call = |function: unsafe extern "C" fn(_, _, _) -> c_int, extra| {
-        // SAFETY: see above, and its documented alignment is tested below.
+        // SAFETY: a stripe lists `count + 2` pointers to `len` bytes, and their alignment is tested
+        // below.
         move |s: &Stripe| unsafe {
             function((s.count + extra) as c_int, s.len as c_int, s.pointers.as_ptr()) == 0
         }
@@ -171,7 +170,7 @@ fn isal(cell: &Cell, lib: Libraries) -> Option<Contender> {
 fn rusty_erasure(cell: &Cell) -> Option<Contender> {
     use rusty_erasure::raid::{xor_check, xor_gen};
     let name = "rusty_erasure";
-    // SAFETY: see above.
+    // SAFETY: a stripe's buffers are distinct and `len` long, and only this call uses them.
     unsafe {
         match cell.job {
             Job::Parity if cell.sources >= 2 => {
@@ -187,7 +186,7 @@ fn rusty_erasure(cell: &Cell) -> Option<Contender> {
 
 fn against_every_peer<const STYLE: Style>(cell: &Cell, ours: Contender, lib: Libraries) -> Field {
     let peers = [Some(linux::<STYLE>(cell, lib)), isal(cell, lib), rusty_erasure(cell)];
-    // SAFETY: as in `linux`.
+    // SAFETY: a stripe lists `count + 1` buffers of `len` bytes, and the CPU has this style.
     let read = |s: &Stripe| unsafe {
         linux_style::is_zero::<STYLE>(s.pointers.as_ptr(), s.count + 1, s.len)
     };
@@ -254,7 +253,7 @@ pub fn for_cell(cell: &Cell, lib: Libraries) -> Option<Field> {
         Suite::Sse if unguarded.name() == "sse" => vec![linux::<SSE>(cell, lib)],
         Suite::Sse => vec![linux::<SSE_PREFETCH>(cell, lib)],
         Suite::Generic => vec![contender("byte loop", move |s| {
-            // SAFETY: see above.
+            // SAFETY: a stripe lists `count` sources of `len` bytes, apart from `dest`.
             unsafe { (lib.byte_loop)(s.dest, s.pointers.as_ptr(), s.count, s.len) };
             true
         })],
