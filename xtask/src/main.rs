@@ -1,6 +1,7 @@
 //! The project's commands: `cargo xtask --help`.
 
 mod bench;
+mod boot_package;
 mod demo;
 mod inspect;
 mod linux_test;

@@ -37,15 +37,13 @@ pub fn lint() -> Result<()> {
 
     // Each architecture's half of the library, and of the guest, is compiled only for its target.
     let target_dir = crate::root().join("target/lint");
-    for name in
-        [target::X86_64, target::X86, target::AARCH64, target::RISCV64, inspect::OTHER_TARGETS[1]]
-    {
+    for name in target::WITH_SIMD.into_iter().chain([target::THUMB]) {
         eprintln!("$ cargo clippy --target {name}");
         let target = Target::require(name)?;
         let clippy = || target.cargo(&sh, "clippy", &target_dir, &[]);
         let deny = ["--", "-D", "warnings"];
         clippy().args(["--package", "raid-xor", "--package", "raid-xor-c"]).args(deny).run()?;
-        if !inspect::OTHER_TARGETS.contains(&name) {
+        if target::WITH_SIMD.contains(&name) {
             clippy().args(["--manifest-path", "tests/boot/Cargo.toml"]).args(deny).run()?;
         }
     }

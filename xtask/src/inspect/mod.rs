@@ -8,21 +8,18 @@ mod stack;
 use anyhow::{Result, ensure};
 
 use self::disassembly::Function;
-use crate::setup::target::{self, Profile, Target};
-use crate::setup::{apt, shell};
-
-/// For all of tests/boot. This mangling puts type parameters, and so templates, in symbol names.
-pub const RUSTFLAGS: &[&str] =
-    &["-Dwarnings", "-Crelocation-model=static", "-Csymbol-mangling-version=v0"];
+use crate::boot_package;
+use crate::setup::apt;
+use crate::setup::target::{self, Profile};
 
 const MOST_X86_64_TEXT: u64 = 48 * 1024;
 const MOST_STACK: u64 = 2 * 1024;
 const MOST_STACK_WITH_KERNEL_FPU: u64 = 5 * 1024;
 
 /// Targets that are only built.
-pub const OTHER_TARGETS: [&str; 4] = [
-    "x86_64-unknown-uefi",
-    "thumbv7em-none-eabi",
+const OTHER_TARGETS: [&str; 4] = [
+    target::UEFI,
+    target::THUMB,
     "riscv32imac-unknown-none-elf",
     "loongarch64-unknown-none-softfloat",
 ];
@@ -38,7 +35,7 @@ pub fn run() -> Result<()> {
     };
 
     for profile in [Profile::Debug, Profile::Release] {
-        for name in [target::X86_64, target::X86, target::AARCH64, target::RISCV64] {
+        for name in target::WITH_SIMD {
             let functions = disassembly::read(name, &build(name, profile)?)?;
             report(name, profile, instructions::check(name, &functions));
             if profile == Profile::Release {
@@ -55,21 +52,9 @@ pub fn run() -> Result<()> {
 }
 
 fn build(name: &str, profile: Profile) -> Result<std::path::PathBuf> {
-    let (sh, target) = (shell()?, Target::require(name)?);
-    let target_dir = crate::root().join("target/bare");
-    target
-        .cargo(&sh, "rustc", &target_dir, RUSTFLAGS)
-        .args(["--manifest-path", "tests/boot/Cargo.toml", "--bin", "bare"])
-        .args(profile.flag())
-        // Relocations name the callee where the disassembler cannot.
-        .args(
-            (!name.ends_with("uefi"))
-                .then_some(["--", "-Clink-arg=--emit-relocs"])
-                .into_iter()
-                .flatten(),
-        )
-        .run()?;
-    Ok(target.output(&target_dir, profile.folder()).join("bare"))
+    // Relocations name the callee where the disassembler cannot. UEFI's linker has no such option.
+    let link: &[&str] = if name == target::UEFI { &[] } else { &["--emit-relocs"] };
+    boot_package::build("bare", name, profile, link)
 }
 
 fn check_budgets(name: &str, functions: &[Function]) -> Result<String> {

@@ -4,7 +4,8 @@ use anyhow::{Context, Result};
 use xshell::cmd;
 
 use super::cases::{Case, Guest};
-use crate::setup::target::{self, Profile, Target};
+use crate::boot_package;
+use crate::setup::target::{self, Profile};
 use crate::setup::{apt, shell};
 
 pub fn build(guest: Guest) -> Result<Vec<u8>> {
@@ -15,22 +16,13 @@ pub fn build(guest: Guest) -> Result<Vec<u8>> {
 }
 
 fn build_rust(name: &str, profile: Profile) -> Result<Vec<u8>> {
-    let (sh, target) = (shell()?, Target::require(name)?);
-    // Cargo runs rustc in the guest's folder.
-    let link: &[&str] = match name {
+    let layout: &[&str] = match name {
         target::X86_64 | target::X86 => &["-Trom.ld"],
         target::RISCV64 => &["--defsym=BASE=0x80200000", "-Tflat.ld"],
         _ => &["--defsym=BASE=0x40080000", "-Tflat.ld"],
     };
-    let target_dir = crate::root().join("target/bare");
-    target
-        .cargo(&sh, "rustc", &target_dir, crate::inspect::RUSTFLAGS)
-        .args(["--manifest-path", "tests/boot/Cargo.toml", "--bin", "guest"])
-        .args(profile.flag())
-        .args(["--", "-Clink-arg=--oformat=binary"])
-        .args(link.iter().map(|argument| format!("-Clink-arg={argument}")))
-        .run()?;
-    Ok(sh.read_binary_file(target.output(&target_dir, profile.folder()).join("guest"))?)
+    let link = [&["--oformat=binary"], layout].concat();
+    Ok(std::fs::read(boot_package::build("guest", name, profile, &link)?)?)
 }
 
 /// As a user would: `cargo xtask staticlib`, then gcc with no library of its own.

@@ -14,6 +14,11 @@ pub const X86_64: &str = "x86_64-unknown-none";
 pub const AARCH64: &str = "aarch64-unknown-none-softfloat";
 pub const AARCH64_BE: &str = "aarch64_be-unknown-none-softfloat";
 pub const RISCV64: &str = "riscv64imac-unknown-none-elf";
+pub const THUMB: &str = "thumbv7em-none-eabi";
+pub const UEFI: &str = "x86_64-unknown-uefi";
+
+/// One target for each architecture that has SIMD templates, and a guest.
+pub const WITH_SIMD: [&str; 4] = [X86_64, X86, AARCH64, RISCV64];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Profile {
