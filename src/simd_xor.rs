@@ -62,7 +62,7 @@ impl XorBlockTemplate {
 unsafe fn accumulate<T: SimdXor, G: FpuGuard>(dest: &mut [u8], srcs: &[&[u8]]) {
     let (len, dest) = (dest.len(), dest.as_mut_ptr());
     let job = Fold { dest, first: dest, rest: srcs, len };
-    if srcs.is_empty() || !repays_a_section::<G>(job) {
+    if !repays_a_section::<G>(job) {
         in_scalar(job);
         return;
     }
