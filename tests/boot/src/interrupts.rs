@@ -52,7 +52,8 @@ fn under(arm: fn(), count: &AtomicUsize, mut work: impl FnMut()) {
 pub fn check(spied: &XorBlockTemplate) {
     let [first, second, third] = jobs::md_stripe(65536);
     let mut dest = [0; 65536];
-    dest.copy_from_slice(first);
+    // A copy this long takes the streaming path, which no other check here reaches.
+    spied.xor_parity(&mut dest, &[first]).unwrap();
     // The sources cancel, so any damage to `dest` stays there. Each job takes two sections.
     let srcs = [first, second, third, first, second, third];
     let mut long_jobs = || {
