@@ -37,9 +37,9 @@ pub enum Speed {
 ///
 /// ```text
 /// xor: measuring software checksum speed
-///    sse             : 71234 MB/sec
-///    prefetch64-sse  : 65102 MB/sec
-/// xor: using function: sse (71234 MB/sec)
+///    sse             : 104240 MB/sec
+///    prefetch64-sse  : 95599 MB/sec
+/// xor: using function: sse (104240 MB/sec)
 /// ```
 #[derive(Clone, Debug)]
 pub struct Calibration {

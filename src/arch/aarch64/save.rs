@@ -6,7 +6,7 @@ use core::mem::MaybeUninit;
 use super::control::sve_is_on;
 use crate::fpu::RegisterSet;
 
-/// 1024 bits: twice the longest SVE vector in any CPU made. The guard declines beyond it.
+/// 1024 bits. The guard declines beyond it, rather than take more of the stack.
 const LONGEST_VECTOR: usize = 128;
 
 #[repr(align(64))]
