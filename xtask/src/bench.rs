@@ -1,9 +1,11 @@
 //! `cargo xtask bench`: gets the peers ready, and runs the benchmark's own package.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use xshell::cmd;
 
-use crate::setup::{self, apt, target};
+use crate::arch;
+use crate::setup::tool::{self, Tool};
+use crate::setup::{self, target};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -13,10 +15,7 @@ pub struct Args {
 }
 
 pub fn run(Args { arguments }: Args) -> Result<()> {
-    ensure!(
-        cfg!(all(target_arch = "x86_64", target_os = "linux")),
-        "the benchmark needs x86-64 Linux"
-    );
+    setup::require_x86_64_linux("the benchmark")?;
     let sh = setup::shell()?;
 
     // The newer ISA-L is the stronger peer.
@@ -24,13 +23,16 @@ pub fn run(Args { arguments }: Args) -> Result<()> {
         |error| {
             const DEBIAN: &str = "/usr/lib/x86_64-linux-gnu/libisal.so";
             eprintln!("using Debian's ISA-L: {error:#}");
-            apt::require(&[apt::Package::new("libisal-dev", DEBIAN)]).map(|()| DEBIAN.into())
+            tool::require(&[Tool::probed("libisal-dev", "libisal-dev", || {
+                std::path::Path::new(DEBIAN).exists()
+            })])
+            .map(|()| DEBIAN.into())
         },
     )?;
 
     // Kernel code, compiled as a kernel compiles it, in a form that a user program can load.
-    apt::require(&[apt::GCC])?;
-    let (out, bare) = (sh.create_dir("target/bench")?, target::X86_64);
+    tool::require(&[tool::GCC])?;
+    let (out, bare) = (sh.create_dir("target/bench")?, arch::X86_64);
     crate::staticlib::build(bare, &out)?;
     target::Target::require(bare)?
         .rustc(&sh)

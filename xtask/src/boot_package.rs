@@ -13,12 +13,14 @@ const RUSTFLAGS: &[&str] =
 
 /// Builds `program` for `target`, and returns its path. Paths in `link` start from tests/boot.
 pub fn build(program: &str, target: &str, profile: Profile, link: &[&str]) -> Result<PathBuf> {
+    let feature = crate::arch::feature_flag(target);
     let (sh, target) = (shell()?, Target::require(target)?);
-    let target_dir = crate::root().join("target/bare");
+    let target_dir = crate::setup::root().join("target/bare");
     target
         .cargo(&sh, "rustc", &target_dir, RUSTFLAGS)
         .args(["--manifest-path", "tests/boot/Cargo.toml", "--bin", program])
         .args(profile.flag())
+        .args(feature)
         .arg("--")
         .args(link.iter().map(|argument| format!("-Clink-arg={argument}")))
         .run()?;

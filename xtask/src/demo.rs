@@ -48,7 +48,7 @@ impl Member {
 
 pub fn run(Args { members: mut paths }: Args) -> Result<()> {
     if paths.is_empty() {
-        std::env::set_current_dir(crate::root())?;
+        std::env::set_current_dir(crate::setup::root())?;
         paths.extend((0..4).map(|n| format!("tests/data/raid5-4x64k/member{n}.bin").into()));
     }
     let mut members = paths.into_iter().map(Member::open).collect::<Result<Vec<_>>>()?;

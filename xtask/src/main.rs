@@ -1,5 +1,6 @@
 //! The project's commands: `cargo xtask --help`.
 
+mod arch;
 mod bench;
 mod boot_package;
 mod demo;
@@ -7,11 +8,11 @@ mod inspect;
 mod linux_test;
 mod package;
 mod qemu_test;
+mod report;
 mod setup;
 mod staticlib;
 mod test;
 
-use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -53,28 +54,11 @@ fn main() -> ExitCode {
         Command::Bench(args) => bench::run(args),
         Command::Staticlib(args) => staticlib::run(args),
     };
-    outcome.map_or_else(
+    outcome.and(report::finish()).map_or_else(
         |error| {
             eprintln!("error: {error:#}");
             ExitCode::FAILURE
         },
         |()| ExitCode::SUCCESS,
     )
-}
-
-/// The checkout.
-fn root() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is a folder of the checkout")
-}
-
-fn verdict(passed: bool) -> &'static str {
-    if passed { "ok" } else { "FAIL" }
-}
-
-/// Prints the closing line for some cases, and fails if any did.
-fn summarise(passed: &[bool]) -> anyhow::Result<()> {
-    let failed = passed.iter().filter(|&&passed| !passed).count();
-    println!("{} passed, {failed} failed", passed.len() - failed);
-    anyhow::ensure!(failed == 0, "some cases failed");
-    Ok(())
 }

@@ -6,10 +6,11 @@ use anyhow::{Context, Result, ensure};
 use regex::Regex;
 use xshell::{Shell, cmd};
 
-use crate::qemu_test::cases::Arch;
+use crate::arch::{self, Arch};
 use crate::qemu_test::emulator;
-use crate::setup::target::{self, Target, rustup};
-use crate::setup::{apt, conda, shell};
+use crate::report;
+use crate::setup::target::{Target, rustup};
+use crate::setup::{conda, shell, tool};
 
 const OLDEST_RUST: &str = "1.85.0";
 
@@ -44,7 +45,6 @@ pub fn run() -> Result<()> {
             from_package.replace(" }", ", features = [\"std\"] }"),
         ),
     ];
-    let mut passed = Vec::new();
     for (index, (title, tools, dependencies)) in cases.into_iter().enumerate() {
         let project = work.join(index.to_string());
         let manifest = format!(
@@ -56,19 +56,16 @@ pub fn run() -> Result<()> {
         let run = cmd!(sh, "{tools}/cargo run --quiet")
             .env("RUSTC", tools.join("rustc"))
             .env("RUSTFLAGS", "-Dwarnings");
-        passed.push(run.quiet().ignore_stdout().run().is_ok());
-        println!("{:4} the README's example, with {title}", crate::verdict(passed[index]));
+        let outcome = run.quiet().ignore_stdout().run().map(|()| String::new());
+        report::case(&format!("the README's example, with {title}"), outcome.map_err(Into::into));
     }
-    passed.push(follow_the_guide(&sh, &work.join("kernel"), &package)?);
-    println!(
-        "{:4} docs/first-kernel.md, built and booted",
-        crate::verdict(passed[passed.len() - 1])
-    );
-    crate::summarise(&passed)
+    let outcome = follow_the_guide(&sh, &work.join("kernel"), &package);
+    report::case("docs/first-kernel.md, built and booted", outcome);
+    Ok(())
 }
 
 /// Writes out each file that the guide shows, builds the kernel, and boots it.
-fn follow_the_guide(sh: &Shell, project: &Path, package: &Path) -> Result<bool> {
+fn follow_the_guide(sh: &Shell, project: &Path, package: &Path) -> Result<String> {
     let guide = sh.read_file("docs/first-kernel.md")?;
     for file in Regex::new(r"(?s)\n`([\w./]+)`:\n\n```\w*\n(.*?)```")?.captures_iter(&guide) {
         sh.write_file(
@@ -76,7 +73,7 @@ fn follow_the_guide(sh: &Shell, project: &Path, package: &Path) -> Result<bool> 
             file[2].replace("\"../raid-xor\"", &format!("{package:?}")),
         )?;
     }
-    let (target, tools) = (Target::require(target::X86_64)?, toolchain(sh, None)?);
+    let (target, tools) = (Target::require(arch::X86_64)?, toolchain(sh, None)?);
     let sysroot = target.sysroot_flag().map(|flag| format!("--config=build.rustflags=[{flag:?}]"));
     let _outside = sh.push_dir(project);
     cmd!(sh, "{tools}/cargo build --quiet --release {sysroot...}")
@@ -84,7 +81,7 @@ fn follow_the_guide(sh: &Shell, project: &Path, package: &Path) -> Result<bool> 
         .quiet()
         .run()?;
 
-    apt::require(&[apt::QEMU_X86])?;
+    tool::require(&[Arch::X86_64.row().qemu_system])?;
     let mut qemu = emulator::qemu(Arch::X86_64, "max");
     qemu.args([
         "-device",
@@ -98,7 +95,8 @@ fn follow_the_guide(sh: &Shell, project: &Path, package: &Path) -> Result<bool> 
     if !as_shown {
         transcript.print();
     }
-    Ok(as_shown)
+    ensure!(as_shown, "the guide shows other output");
+    Ok(String::new())
 }
 
 /// Runs `cargo package`, and returns the folder that its archive unpacks to.
@@ -131,7 +129,7 @@ fn unpack(sh: &Shell, work: &Path) -> Result<PathBuf> {
 
 /// A repository of the working tree as it is now, committed or not.
 fn commit_a_copy(sh: &Shell, work: &Path) -> Result<PathBuf> {
-    let (repository, tree) = (work.join("repository"), crate::root());
+    let (repository, tree) = (work.join("repository"), crate::setup::root());
     cmd!(sh, "git init --quiet --bare {repository}").quiet().run()?;
     let git = || {
         cmd!(sh, "git --git-dir {repository} --work-tree {tree} -c user.name=test -c user.email=test@example.com").quiet()

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use xshell::cmd;
 
 use crate::setup::target::Target;
-use crate::setup::{apt, shell};
+use crate::setup::{shell, tool};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,14 +28,16 @@ pub fn run(Args { target, out }: Args) -> Result<()> {
 /// rustc's own archive would export `memcpy`, `__udivdi3` and hundreds more. So link what the
 /// interface needs into one object, and make every other symbol local to it.
 pub fn build(target: &str, out: &Path) -> Result<()> {
-    apt::require(&[apt::LLVM])?;
+    tool::require(&[tool::LLVM])?;
+    let feature = crate::arch::feature_flag(target);
     let (sh, target) = (shell()?, Target::require(target)?);
-    let target_dir = crate::root().join("target/staticlib");
+    let target_dir = crate::setup::root().join("target/staticlib");
     // Without RELRO, calls need no global offset table.
     target
         .cargo(&sh, "rustc", &target_dir, &["-Crelro-level=off"])
         .args(["--package", "raid-xor-c", "--features", "freestanding"])
         .args(["--crate-type", "staticlib", "--profile", "staticlib"])
+        .args(feature)
         .run()?;
     let archive = target.output(&target_dir, "staticlib").join("libraid_xor_c.a");
 

@@ -3,8 +3,9 @@
 use anyhow::Result;
 use xshell::cmd;
 
+use crate::arch::{self, Arch};
 use crate::setup::shell;
-use crate::setup::target::{self, Target};
+use crate::setup::target::Target;
 use crate::{inspect, package, qemu_test};
 
 pub fn run() -> Result<()> {
@@ -36,14 +37,15 @@ pub fn lint() -> Result<()> {
         .run()?;
 
     // Each architecture's half of the library, and of the guest, is compiled only for its target.
-    let target_dir = crate::root().join("target/lint");
-    for name in target::WITH_SIMD.into_iter().chain([target::THUMB]) {
+    let target_dir = crate::setup::root().join("target/lint");
+    for name in Arch::all().map(|arch| arch.row().bare).chain([arch::THUMB]) {
         eprintln!("$ cargo clippy --target {name}");
         let target = Target::require(name)?;
-        let clippy = || target.cargo(&sh, "clippy", &target_dir, &[]);
+        let clippy =
+            || target.cargo(&sh, "clippy", &target_dir, &[]).args(arch::feature_flag(name));
         let deny = ["--", "-D", "warnings"];
         clippy().args(["--package", "raid-xor", "--package", "raid-xor-c"]).args(deny).run()?;
-        if target::WITH_SIMD.contains(&name) {
+        if Arch::of(name).is_ok() {
             clippy().args(["--manifest-path", "tests/boot/Cargo.toml"]).args(deny).run()?;
         }
     }

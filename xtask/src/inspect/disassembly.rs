@@ -7,7 +7,8 @@ use anyhow::{Result, ensure};
 use regex::Regex;
 use xshell::cmd;
 
-use crate::setup::{shell, target};
+use crate::arch::Arch;
+use crate::setup::shell;
 
 pub struct Instruction {
     pub address: u64,
@@ -33,11 +34,7 @@ impl Function {
 
 pub fn read(target: &str, executable: &Path) -> Result<Vec<Function>> {
     let sh = shell()?;
-    let option = match target {
-        target::AARCH64 => "--mattr=+neon,+sha3,+sve",
-        target::RISCV64 => "--mattr=+m,+a,+c,+d,+v",
-        _ => "--x86-asm-syntax=intel",
-    };
+    let option = Arch::of(target)?.row().disassembler;
     let symbols =
         cmd!(sh, "llvm-nm --print-size --defined-only --numeric-sort {executable}").read()?;
     let listing = cmd!(sh, "llvm-objdump -dr --no-show-raw-insn {option} {executable}").read()?;

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use regex::Regex;
 
 use super::disassembly::{Function, Instruction};
-use crate::setup::target;
+use crate::arch;
 
 /// What the functions whose names contain `owner` may use.
 struct Allowance {
@@ -49,10 +49,11 @@ pub fn check(target: &str, functions: &[Function]) -> Result<String> {
     const X86_VECTOR: [&str; 2] =
         [r"[xyz]?mm\d+|k[0-7]|st", "v.*|f.*|emms|..mxcsr|prefetchnta|xsave.*|xrstor.*"];
     let ([registers, mnemonics], templates, guard): (_, &[Allowance], &[Allowance]) = match target {
-        target::X86_64 => (X86_VECTOR, &[AVX512, AVX, SSE], &X86_GUARD),
-        target::X86 => (X86_VECTOR, &[AVX, SSE, MMX], &X86_GUARD),
-        target::AARCH64 => ([r"[vzpqdshb]\d+", "f.*"], &[NEON, EOR3], &[AARCH64_GUARD]),
-        _ => ([r"v\d+|f[tsa]\d+", "v.*"], &[RVV], &[RISCV64_GUARD]),
+        arch::X86_64 => (X86_VECTOR, &[AVX512, AVX, SSE], &X86_GUARD),
+        arch::X86 => (X86_VECTOR, &[AVX, SSE, MMX], &X86_GUARD),
+        arch::AARCH64 => ([r"[vzpqdshb]\d+", "f.*"], &[NEON, EOR3], &[AARCH64_GUARD]),
+        arch::RISCV64 => ([r"v\d+|f[tsa]\d+", "v.*"], &[RVV], &[RISCV64_GUARD]),
+        _ => anyhow::bail!("no allowances for {target}"),
     };
     let register = Regex::new(&format!(r"\b({registers})\b"))?;
     let vector_mnemonic = Regex::new(&format!("^({mnemonics}|<unknown>)$"))?;
@@ -117,7 +118,7 @@ mod tests {
             }],
             callees: [].into(),
         });
-        check(target::X86_64, &functions)
+        check(arch::X86_64, &functions)
     }
 
     #[test]

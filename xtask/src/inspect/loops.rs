@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 
 use super::disassembly::{Function, Instruction};
-use crate::setup::target;
+use crate::arch;
 
 /// A template's name and type, and the instructions that one step of `xor_gen` needs for so many
 /// sources: a load for each input, the XORs, a store, and loop control.
@@ -24,8 +24,8 @@ pub fn check<'a>(
     functions: &'a [Function],
 ) -> impl Iterator<Item = Result<String>> + use<'a> {
     let budgets = match target {
-        target::AARCH64 => AARCH64,
-        target::RISCV64 => RISCV64,
+        arch::AARCH64 => AARCH64,
+        arch::RISCV64 => RISCV64,
         _ => &[],
     };
     budgets.iter().map(|&(name, kernel, budget)| {

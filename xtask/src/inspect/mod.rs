@@ -8,34 +8,27 @@ mod stack;
 use anyhow::{Result, ensure};
 
 use self::disassembly::Function;
+use crate::arch::{self, Arch};
 use crate::boot_package;
-use crate::setup::apt;
-use crate::setup::target::{self, Profile};
+use crate::setup::target::Profile;
+use crate::setup::tool;
 
 const MOST_X86_64_TEXT: u64 = 48 * 1024;
 const MOST_STACK: u64 = 2 * 1024;
 const MOST_STACK_WITH_KERNEL_FPU: u64 = 5 * 1024;
 
 /// Targets that are only built.
-const OTHER_TARGETS: [&str; 4] = [
-    target::UEFI,
-    target::THUMB,
-    "riscv32imac-unknown-none-elf",
-    "loongarch64-unknown-none-softfloat",
-];
+const OTHER_TARGETS: [&str; 4] =
+    [arch::UEFI, arch::THUMB, "riscv32imac-unknown-none-elf", "loongarch64-unknown-none-softfloat"];
 
 pub fn run() -> Result<()> {
-    apt::require(&[apt::LLVM])?;
-    let mut passed = Vec::new();
-    let mut report = |name: &str, profile: Profile, outcome: Result<String>| {
-        passed.push(outcome.is_ok());
-        let verdict = crate::verdict(outcome.is_ok());
-        let detail = outcome.unwrap_or_else(|error| format!("{error:#}"));
-        println!("{verdict:4} {name:34} {:7} {detail}", profile.folder());
+    tool::require(&[tool::LLVM])?;
+    let report = |name: &str, profile: Profile, outcome: Result<String>| {
+        crate::report::case(&format!("{name:34} {:7}", profile.folder()), outcome);
     };
 
     for profile in [Profile::Debug, Profile::Release] {
-        for name in target::WITH_SIMD {
+        for name in Arch::all().map(|arch| arch.row().bare) {
             let functions = disassembly::read(name, &build(name, profile)?)?;
             report(name, profile, instructions::check(name, &functions));
             if profile == Profile::Release {
@@ -48,12 +41,12 @@ pub fn run() -> Result<()> {
             report(name, profile, build(name, profile).map(|_| "builds and links".to_owned()));
         }
     }
-    crate::summarise(&passed)
+    Ok(())
 }
 
 fn build(name: &str, profile: Profile) -> Result<std::path::PathBuf> {
     // Relocations name the callee where the disassembler cannot. UEFI's linker has no such option.
-    let link: &[&str] = if name == target::UEFI { &[] } else { &["--emit-relocs"] };
+    let link: &[&str] = if name == arch::UEFI { &[] } else { &["--emit-relocs"] };
     boot_package::build("bare", name, profile, link)
 }
 
@@ -76,7 +69,7 @@ fn check_budgets(name: &str, functions: &[Function]) -> Result<String> {
     let figures =
         format!("templates: {text} bytes of text; stack: {alone} bytes, {guarded} with KernelFpu");
     let fits = alone <= MOST_STACK && guarded <= MOST_STACK_WITH_KERNEL_FPU;
-    ensure!(fits && (name != target::X86_64 || text <= MOST_X86_64_TEXT), "over budget: {figures}");
+    ensure!(fits && (name != arch::X86_64 || text <= MOST_X86_64_TEXT), "over budget: {figures}");
     Ok(figures)
 }
 

@@ -5,23 +5,30 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use xshell::{Cmd, Shell, cmd};
 
-use crate::setup::apt::{self, Package};
 use crate::setup::target::{fingerprint, rust_source, rust_version};
+use crate::setup::tool::{self, Tool};
 use crate::setup::{cached, shell};
 
-const DEBIAN_SOURCE: Package =
-    Package::new("linux-source-6.12", "/usr/src/linux-source-6.12.tar.xz");
+const DEBIAN_ARCHIVE: &str = "/usr/src/linux-source-6.12.tar.xz";
+const DEBIAN_SOURCE: Tool =
+    Tool::probed("linux-source-6.12", "linux-source-6.12", || Path::new(DEBIAN_ARCHIVE).exists());
 
-const TOOLS: &[Package] = &[
-    apt::GCC,
-    Package::new("libc6-dev", "/usr/include/stdio.h"),
-    Package::new("make", "make"),
-    Package::new("bc", "bc"),
-    Package::new("bison", "bison"),
-    Package::new("flex", "flex"),
-    Package::new("xz-utils", "xz"),
-    Package::new("libelf-dev", "/usr/include/libelf.h"),
-    Package::new("libclang-dev", "/usr/share/doc/libclang-dev"),
+const TOOLS: &[Tool] = &[
+    tool::GCC,
+    Tool::probed("libc6-dev", "libc6-dev", || {
+        std::path::Path::new("/usr/include/stdio.h").exists()
+    }),
+    Tool::program("make", "make"),
+    Tool::program("bc", "bc"),
+    Tool::program("bison", "bison"),
+    Tool::program("flex", "flex"),
+    Tool::program("xz", "xz-utils"),
+    Tool::probed("libelf-dev", "libelf-dev", || {
+        std::path::Path::new("/usr/include/libelf.h").exists()
+    }),
+    Tool::probed("libclang-dev", "libclang-dev", || {
+        std::path::Path::new("/usr/share/doc/libclang-dev").exists()
+    }),
 ];
 
 /// Debian 12's is too old for Linux 6.12.
@@ -49,7 +56,7 @@ impl Kernel {
             }
             None => debian_source(&sh)?,
         };
-        apt::require(TOOLS)?;
+        tool::require(TOOLS)?;
         let bindgen = cached(&format!("bindgen-{BINDGEN}"), |root| {
             let install = cmd!(
                 sh,
@@ -103,9 +110,9 @@ impl Kernel {
 }
 
 fn debian_source(sh: &Shell) -> Result<PathBuf> {
-    let Package { name, proof: archive } = DEBIAN_SOURCE;
+    let (name, archive) = (DEBIAN_SOURCE.name, DEBIAN_ARCHIVE);
     cached(name, |folder| {
-        apt::require(&[DEBIAN_SOURCE, Package::new("xz-utils", "xz")])?;
+        tool::require(&[DEBIAN_SOURCE, Tool::program("xz", "xz-utils")])?;
         sh.create_dir(folder)?;
         Ok(cmd!(sh, "tar -xf {archive} -C {folder} --strip-components=1").quiet().run()?)
     })

@@ -9,9 +9,10 @@ use rayon::prelude::*;
 use xshell::cmd;
 
 use self::kernel::Kernel;
-use crate::qemu_test::cases::Arch;
+use crate::arch::Arch;
 use crate::qemu_test::emulator;
-use crate::setup::{apt, shell};
+use crate::report;
+use crate::setup::{shell, tool};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,17 +35,19 @@ const ALARMS: [&str; 6] = ["WARNING:", "BUG:", "Oops", "Call Trace:", "Kernel pa
 
 pub fn run(args: Args) -> Result<()> {
     let kernel = Kernel::require(args.kernel_src.as_deref())?;
-    apt::require(&[apt::QEMU_X86])?;
+    tool::require(&[Arch::X86_64.row().qemu_system])?;
     // Only a clean build shows every warning.
     let work = tempfile::tempdir()?;
     let module = build_module(&kernel, work.path())?;
     let initramfs = build_initramfs(&kernel, &module, work.path())?;
-    let boots = MACHINES.par_iter().map(|&(cpu, simd)| boot(&kernel, &initramfs, cpu, simd));
-    crate::summarise(&boots.collect::<Result<Vec<_>>>()?)
+    MACHINES.par_iter().for_each(|&(cpu, simd)| {
+        report::case(&format!("linux qemu {cpu:14}"), boot(&kernel, &initramfs, cpu, simd));
+    });
+    Ok(())
 }
 
 fn build_module(kernel: &Kernel, work: &Path) -> Result<PathBuf> {
-    let (sh, root) = (shell()?, crate::root());
+    let (sh, root) = (shell()?, crate::setup::root());
     for file in sh.read_dir("tests/linux")?.into_iter().filter(|path| path.is_file()) {
         sh.copy_file(file, work)?;
     }
@@ -78,7 +81,7 @@ fn build_initramfs(kernel: &Kernel, module: &Path, work: &Path) -> Result<PathBu
     Ok(work.join("initramfs"))
 }
 
-fn boot(kernel: &Kernel, initramfs: &Path, cpu: &str, simd: &str) -> Result<bool> {
+fn boot(kernel: &Kernel, initramfs: &Path, cpu: &str, simd: &str) -> Result<String> {
     let mut qemu = emulator::qemu(Arch::X86_64, cpu);
     qemu.arg("-kernel")
         .arg(kernel.build.join("arch/x86/boot/bzImage"))
@@ -95,9 +98,9 @@ fn boot(kernel: &Kernel, initramfs: &Path, cpu: &str, simd: &str) -> Result<bool
         && !ALARMS.iter().any(|alarm| transcript.serial.contains(alarm));
 
     let _together = std::io::stdout().lock();
-    println!("{:4} linux qemu {cpu:14} {}", crate::verdict(passed), compared.join(" "));
     if !passed {
         transcript.print();
     }
-    Ok(passed)
+    ensure!(passed, "see the log above");
+    Ok(compared.join(" "))
 }

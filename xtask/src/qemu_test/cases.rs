@@ -1,16 +1,8 @@
 //! The machines to boot, and what each must choose.
 
 use super::emulator::Emulator::{self, Bochs, Qemu};
-use crate::setup::target::{self, Profile};
-
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub enum Arch {
-    #[value(name = "x86_64")]
-    X86_64,
-    X86,
-    Aarch64,
-    Riscv64,
-}
+use crate::arch::{self, Arch};
+use crate::setup::target::Profile;
 
 /// What a case boots.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -97,18 +89,18 @@ pub fn all() -> Vec<Case> {
     let release = |target| Guest::Rust(target, Profile::Release);
     let debug = |target| Guest::Rust(target, Profile::Debug);
     let groups: &[(Arch, Guest, &[Row])] = &[
-        (Arch::X86_64, release(target::X86_64), X86_64),
-        (Arch::X86_64, debug(target::X86_64), &[(Qemu, "max", "", "avx", TO_AVX)]),
+        (Arch::X86_64, release(arch::X86_64), X86_64),
+        (Arch::X86_64, debug(arch::X86_64), &[(Qemu, "max", "", "avx", TO_AVX)]),
         (
             Arch::X86_64,
-            Guest::C(target::X86_64),
+            Guest::C(arch::X86_64),
             &[(Bochs, "corei3_cnl", "", "avx512", ""), (Qemu, "max", "", "avx", "")],
         ),
-        (Arch::X86, release(target::X86), X86),
-        (Arch::X86, Guest::C(target::X86), &[(Qemu, "max", "", "avx", "")]),
-        (Arch::Aarch64, release(target::AARCH64), AARCH64),
-        (Arch::Aarch64, release(target::AARCH64_BE), &[(Qemu, "max", "", OR_EOR3, "neon,eor3")]),
-        (Arch::Riscv64, release(target::RISCV64), RISCV64),
+        (Arch::X86, release(arch::X86), X86),
+        (Arch::X86, Guest::C(arch::X86), &[(Qemu, "max", "", "avx", "")]),
+        (Arch::Aarch64, release(arch::AARCH64), AARCH64),
+        (Arch::Aarch64, release(arch::AARCH64_BE), &[(Qemu, "max", "", OR_EOR3, "neon,eor3")]),
+        (Arch::Riscv64, release(arch::RISCV64), RISCV64),
     ];
     let cases = groups.iter().flat_map(|&(arch, guest, rows)| {
         rows.iter().map(move |&(emulator, cpu, setup, choose, usable)| Case {
@@ -127,15 +119,14 @@ pub fn all() -> Vec<Case> {
 impl Case {
     /// The architecture, emulator, CPU and set-up: what the case prints as, and FILTER matches.
     pub fn columns(&self) -> [String; 4] {
-        let arch = clap::ValueEnum::to_possible_value(&self.arch).unwrap_or_default();
         let build = match self.guest {
             Guest::Rust(_, Profile::Debug) => "debug-build",
-            Guest::Rust(target::AARCH64_BE, _) => "big-endian",
+            Guest::Rust(arch::AARCH64_BE, _) => "big-endian",
             Guest::Rust(..) => "",
             Guest::C(_) => "c-kernel",
         };
         let setup = [build, self.setup, "default"].into_iter().find(|words| !words.is_empty());
-        [arch.get_name(), self.emulator.name(), self.cpu, setup.unwrap_or_default()]
+        [&self.arch.name(), self.emulator.name(), self.cpu, setup.unwrap_or_default()]
             .map(str::to_owned)
     }
 }

@@ -8,8 +8,8 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use wait_timeout::ChildExt;
 
-use super::cases::Arch;
-use crate::setup::apt::{self, Package};
+use crate::arch::Arch;
+use crate::setup::tool::Tool;
 
 /// A boot takes a second or two, and much longer only on a very busy machine.
 const DEADLINE: Duration = Duration::from_secs(60);
@@ -35,20 +35,16 @@ impl Emulator {
         if self == Self::Qemu { "qemu" } else { "bochs" }
     }
 
-    pub fn packages(self, arch: Arch) -> Vec<Package> {
-        match (self, arch) {
-            (Self::Bochs, _) => vec![
-                Package::new("bochs", "bochs"),
-                Package::new("bochs-term", "/usr/share/doc/bochs-term"),
-                Package::new("vgabios", VGA_BIOS),
+    pub fn tools(self, arch: Arch) -> Vec<Tool> {
+        match self {
+            Self::Bochs => vec![
+                Tool::program("bochs", "bochs"),
+                Tool::probed("bochs-term", "bochs-term", || {
+                    std::path::Path::new("/usr/share/doc/bochs-term").exists()
+                }),
+                Tool::probed("vgabios", "vgabios", || std::path::Path::new(VGA_BIOS).exists()),
             ],
-            (Self::Qemu, Arch::X86_64 | Arch::X86) => vec![apt::QEMU_X86],
-            (Self::Qemu, Arch::Aarch64) => {
-                vec![Package::new("qemu-system-arm", "qemu-system-aarch64")]
-            }
-            (Self::Qemu, Arch::Riscv64) => {
-                vec![Package::new("qemu-system-misc", "qemu-system-riscv64")]
-            }
+            Self::Qemu => vec![arch.row().qemu_system],
         }
     }
 
@@ -76,12 +72,7 @@ impl Emulator {
 
 /// A two-CPU machine that [`run`] can record.
 pub fn qemu(arch: Arch, cpu: &str) -> Command {
-    let mut qemu = Command::new(match arch {
-        Arch::X86_64 => "qemu-system-x86_64",
-        Arch::X86 => "qemu-system-i386",
-        Arch::Aarch64 => "qemu-system-aarch64",
-        Arch::Riscv64 => "qemu-system-riscv64",
-    });
+    let mut qemu = Command::new(arch.row().qemu_system.name);
     qemu.args("-accel tcg -nodefaults -nic none -display none -no-reboot -m 128 -smp 2".split(' '));
     qemu.args(["-serial", "file:serial", "-cpu", cpu]);
     qemu

@@ -4,9 +4,10 @@ use anyhow::{Context, Result};
 use xshell::cmd;
 
 use super::cases::{Case, Guest};
+use crate::arch;
 use crate::boot_package;
-use crate::setup::target::{self, Profile};
-use crate::setup::{apt, shell};
+use crate::setup::target::Profile;
+use crate::setup::{shell, tool};
 
 pub fn build(guest: Guest) -> Result<Vec<u8>> {
     match guest {
@@ -17,8 +18,8 @@ pub fn build(guest: Guest) -> Result<Vec<u8>> {
 
 fn build_rust(name: &str, profile: Profile) -> Result<Vec<u8>> {
     let layout: &[&str] = match name {
-        target::X86_64 | target::X86 => &["-Trom.ld"],
-        target::RISCV64 => &["--defsym=BASE=0x80200000", "-Tflat.ld"],
+        arch::X86_64 | arch::X86 => &["-Trom.ld"],
+        arch::RISCV64 => &["--defsym=BASE=0x80200000", "-Tflat.ld"],
         _ => &["--defsym=BASE=0x40080000", "-Tflat.ld"],
     };
     let link = [&["--oformat=binary"], layout].concat();
@@ -27,13 +28,13 @@ fn build_rust(name: &str, profile: Profile) -> Result<Vec<u8>> {
 
 /// As a user would: `cargo xtask staticlib`, then gcc with no library of its own.
 fn build_c(target: &str) -> Result<Vec<u8>> {
-    apt::require(&[apt::GCC])?;
+    tool::require(&[tool::GCC])?;
     let sh = shell()?;
     let out = sh.create_temp_dir()?;
     let out = out.path();
     crate::staticlib::build(target, out)?;
     let mode = match target {
-        target::X86 => ["-m32", "-march=pentium", "-Wa,--defsym,LONG_MODE=0"],
+        arch::X86 => ["-m32", "-march=pentium", "-Wa,--defsym,LONG_MODE=0"],
         _ => ["-m64", "-mno-red-zone", "-Wa,--defsym,LONG_MODE=1"],
     };
     let flags = "-std=c11 -O2 -Wall -Wextra -Werror -ffreestanding -mgeneral-regs-only -fno-pie \

@@ -9,8 +9,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
-use self::cases::{Arch, Case};
-use crate::setup::apt;
+use self::cases::Case;
+use crate::arch::Arch;
+use crate::report;
+use crate::setup::tool;
 
 #[derive(clap::Args, Default)]
 pub struct Args {
@@ -30,35 +32,40 @@ pub fn run(args: Args) -> Result<()> {
     cases.retain(|case| case.columns().join(" ").contains(args.filter.as_deref().unwrap_or("")));
     ensure!(!cases.is_empty(), "no case matches");
 
-    let packages: Vec<_> =
-        cases.iter().flat_map(|case| case.emulator.packages(case.arch)).collect();
-    apt::require(&packages)?;
+    tool::offer(&cases.iter().flat_map(|case| case.emulator.tools(case.arch)).collect::<Vec<_>>());
+    cases.retain(|case| {
+        let ready = tool::require(&case.emulator.tools(case.arch));
+        ready.inspect_err(|error| report::stopped(&title(case), error)).is_ok()
+    });
     let guests: BTreeSet<_> = cases.iter().map(|case| case.guest).collect();
-    let images = guests.into_iter().map(|guest| Ok((guest, guest::build(guest)?)));
-    let images: BTreeMap<_, _> = images.collect::<Result<_>>()?;
+    let images: BTreeMap<_, _> =
+        guests.into_iter().map(|guest| (guest, guest::build(guest))).collect();
 
-    let boots =
-        cases.iter().par_bridge().map(|case| boot(case, &images[&case.guest], args.verbose));
-    crate::summarise(&boots.collect::<Result<Vec<_>>>()?)
+    cases.iter().par_bridge().for_each(|case| match &images[&case.guest] {
+        Ok(image) => report::case(&title(case), boot(case, image, args.verbose)),
+        Err(error) => report::stopped(&title(case), error),
+    });
+    Ok(())
 }
 
-/// Boots one case, prints its line, and returns whether it passed.
-fn boot(case: &Case, image: &[u8], verbose: bool) -> Result<bool> {
+fn title(case: &Case) -> String {
+    let [arch, emulator, cpu, setup] = case.columns();
+    format!("{arch:7} {emulator:5} {cpu:36} {setup:12}")
+}
+
+/// Boots one case, and returns the template that it chose.
+fn boot(case: &Case, image: &[u8], verbose: bool) -> Result<String> {
     let transcript =
         case.emulator.boot(case.arch, case.cpu, &guest::with_command_line(image, case)?)?;
     let passed = !transcript.timed_out && transcript.serial.lines().last() == Some("PASS");
     let chosen = transcript.serial.lines().find_map(|line| line.strip_prefix("chosen: "));
 
     let [arch, emulator, cpu, setup] = case.columns();
-    let _together = std::io::stdout().lock();
-    println!(
-        "{:4} {arch:7} {emulator:5} {cpu:36} {setup:12} {}",
-        crate::verdict(passed),
-        chosen.unwrap_or("-")
-    );
     if !passed || verbose {
+        let _together = std::io::stdout().lock();
         transcript.print();
         println!("--- to repeat: cargo xtask qemu-test --arch {arch} '{emulator} {cpu} {setup}'");
     }
-    Ok(passed)
+    ensure!(passed, "see the log above");
+    Ok(chosen.unwrap_or("-").to_owned())
 }

@@ -1,58 +1,51 @@
-//! Debian packages.
+//! Installs Debian packages: unasked only as root or in CI.
 
-use std::io::IsTerminal;
-use std::path::Path;
-
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use xshell::cmd;
 
-/// A Debian package, and what shows that it is there: a program, or a file by its full path.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Package {
-    pub name: &'static str,
-    pub proof: &'static str,
-}
+use super::shell;
 
-impl Package {
-    pub const fn new(name: &'static str, proof: &'static str) -> Self {
-        Self { name, proof }
-    }
-
-    fn is_present(self) -> bool {
-        if self.proof.starts_with('/') {
-            Path::new(self.proof).exists()
-        } else {
-            which::which(self.proof).is_ok()
-        }
-    }
-}
-
-pub const LLVM: Package = Package::new("llvm", "llvm-objdump");
-pub const GCC: Package = Package::new("gcc", "gcc");
-pub const QEMU_X86: Package = Package::new("qemu-system-x86", "qemu-system-x86_64");
-
-/// Installs those of `packages` that are missing. On a terminal it asks first.
-pub fn require(packages: &[Package]) -> Result<()> {
-    let mut missing: Vec<_> = packages
-        .iter()
-        .filter(|package| !package.is_present())
-        .map(|package| package.name)
-        .collect();
-    missing.sort_unstable();
-    missing.dedup();
-    if missing.is_empty() {
+/// Tries to install `packages`, unless there is no apt, no right to use it, or no consent.
+pub fn install(packages: &[&str]) -> Result<()> {
+    if which::which("apt-get").is_err() {
         return Ok(());
     }
-    let names = missing.join(" ");
-    ensure!(which::which("apt-get").is_ok(), "please install what Debian calls: {names}");
-    if std::io::stdin().is_terminal() && std::io::stderr().is_terminal() {
-        let question = dialoguer::Confirm::new().with_prompt(format!("Install {names} with apt?"));
-        ensure!(question.default(true).interact()?, "these packages are needed: {names}");
-    }
+    let sh = shell()?;
+    let launcher: &[&str] = if cmd!(sh, "id -u").read()? == "0" {
+        &[]
+    } else if which::which("sudo").is_err() {
+        return Ok(());
+    } else if std::env::var("CI").is_ok_and(|value| value == "true" || value == "1") {
+        &["sudo", "--non-interactive"]
+    } else if user_agrees(packages) {
+        &["sudo"]
+    } else {
+        return Ok(());
+    };
+    let apt = || {
+        cmd!(sh, "env {launcher...} env DEBIAN_FRONTEND=noninteractive").args([
+            "apt-get",
+            "-qq",
+            "-o",
+            "DPkg::Lock::Timeout=600",
+        ])
+    };
+    // `update` cannot wait for its own lock. Whoever holds that is refreshing the lists already.
+    apt().arg("update").ignore_status().run()?;
+    let install = apt().args(["install", "-y", "--no-install-recommends"]).args(packages);
+    Ok(install.ignore_stdout().run()?)
+}
 
-    let sh = super::shell()?;
-    let launcher = if cmd!(sh, "id -u").read()? == "0" { "env" } else { "sudo" };
-    let apt = || cmd!(sh, "{launcher} DEBIAN_FRONTEND=noninteractive apt-get -qq");
-    apt().arg("update").run()?;
-    Ok(apt().args(["install", "-y", "--no-install-recommends"]).args(missing).run()?)
+/// Asks on the terminal itself, as output may be piped. With no terminal the answer is no.
+fn user_agrees(packages: &[&str]) -> bool {
+    #[cfg(unix)]
+    if let Ok(terminal) = std::fs::File::options().read(true).write(true).open("/dev/tty") {
+        let question = format!("Install {} with sudo apt-get?", packages.join(" "));
+        return terminal.try_clone().is_ok_and(|input| {
+            let terminal = dialoguer::console::Term::read_write_pair(input, terminal);
+            let question = dialoguer::Confirm::new().with_prompt(question).default(true);
+            question.interact_on(&terminal).unwrap_or(false)
+        });
+    }
+    false
 }

@@ -1,18 +1,34 @@
 //! Gets what a command needs and this machine lacks.
 
-pub mod apt;
+mod apt;
 pub mod target;
+pub mod tool;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use xshell::{Shell, cmd};
+
+use crate::report::Skip;
+
+/// The checkout.
+pub fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is a folder of the checkout")
+}
 
 /// A shell in the checkout.
 pub fn shell() -> Result<Shell> {
     let sh = Shell::new()?;
-    sh.change_dir(crate::root());
+    sh.change_dir(root());
     Ok(sh)
+}
+
+/// Skips `what` on any other host. Call it before building anything.
+pub fn require_x86_64_linux(what: &str) -> Result<()> {
+    if !cfg!(all(target_arch = "x86_64", target_os = "linux")) {
+        bail!(Skip::Impossible(format!("{what} needs an x86-64 Linux host")));
+    }
+    Ok(())
 }
 
 /// The folder `name` in the user's cache, which `make` fills the first time.
@@ -37,8 +53,9 @@ pub fn cached(name: &str, make: impl FnOnce(&Path) -> Result<()>) -> Result<Path
 /// The prefix of a conda-forge package, given as `name=version`.
 pub fn conda(package: &str) -> Result<PathBuf> {
     cached(&package.replace('=', "-"), |prefix| {
-        which::which("micromamba")
-            .with_context(|| format!("install micromamba, which fetches {package}"))?;
+        if which::which("micromamba").is_err() {
+            bail!(Skip::Missing(format!("needs micromamba, to fetch {package}")));
+        }
         // Only a compiler is of no use alone.
         let no_deps = (!package.starts_with("rust=")).then_some("--no-deps");
         let sh = shell()?;

@@ -2,23 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use xshell::{Cmd, Shell, cmd};
 
-use super::{cached, conda, shell};
-
-/// 32-bit x86 has no built-in soft-float target. This one also keeps frame pointers, which leave
-/// the loops the fewest registers.
-pub const X86: &str = "i586-none";
-pub const X86_64: &str = "x86_64-unknown-none";
-pub const AARCH64: &str = "aarch64-unknown-none-softfloat";
-pub const AARCH64_BE: &str = "aarch64_be-unknown-none-softfloat";
-pub const RISCV64: &str = "riscv64imac-unknown-none-elf";
-pub const THUMB: &str = "thumbv7em-none-eabi";
-pub const UEFI: &str = "x86_64-unknown-uefi";
-
-/// One target for each architecture that has SIMD templates, and a guest.
-pub const WITH_SIMD: [&str; 4] = [X86_64, X86, AARCH64, RISCV64];
+use super::{cached, conda, root, shell};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Profile {
@@ -50,10 +37,10 @@ impl Target {
     /// `name` may be the path of a JSON file.
     pub fn require(name: &str) -> Result<Self> {
         let sh = shell()?;
-        let specification = match name {
-            X86 => Some(crate::root().join("xtask/targets/i586-none.json")),
-            _ if name.ends_with(".json") => Some(std::fs::canonicalize(name)?),
-            _ => None,
+        let specification = if name.ends_with(".json") {
+            Some(std::fs::canonicalize(name).with_context(|| format!("cannot read {name}"))?)
+        } else {
+            Some(root().join(format!("xtask/targets/{name}.json"))).filter(|path| path.exists())
         };
         let stem =
             specification.as_deref().and_then(Path::file_stem).and_then(|stem| stem.to_str());

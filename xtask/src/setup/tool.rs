@@ -1,0 +1,66 @@
+//! Programs and libraries that come from the system.
+
+use std::collections::BTreeSet;
+use std::sync::{Mutex, PoisonError};
+
+use anyhow::Result;
+
+use super::apt;
+use crate::report::Skip;
+
+#[derive(Clone, Copy)]
+pub struct Tool {
+    /// A program's name on the PATH, or what people call anything else.
+    pub name: &'static str,
+    /// Debian's packages for it, with spaces between.
+    packages: &'static str,
+    probe: Option<fn() -> bool>,
+}
+
+pub const LLVM: Tool = Tool::program("llvm-objdump", "llvm");
+pub const GCC: Tool = Tool::program("gcc", "gcc");
+
+impl Tool {
+    /// A program, which is looked for on the PATH.
+    pub const fn program(name: &'static str, packages: &'static str) -> Self {
+        Self { name, packages, probe: None }
+    }
+
+    /// Anything else, such as a header. `probe` says whether it is there, on any distribution.
+    pub const fn probed(name: &'static str, packages: &'static str, probe: fn() -> bool) -> Self {
+        Self { name, packages, probe: Some(probe) }
+    }
+
+    fn is_missing(&self) -> bool {
+        !self.probe.map_or_else(|| which::which(self.name).is_ok(), |probe| probe())
+    }
+}
+
+/// Installs those of `tools` that are missing, if it may. If any is still missing, the error skips
+/// the case, and gives the command that installs it.
+pub fn require(tools: &[Tool]) -> Result<()> {
+    offer(tools);
+    let missing: Vec<_> = tools.iter().filter(|tool| tool.is_missing()).collect();
+    if missing.is_empty() {
+        return Ok(());
+    }
+    let names: Vec<_> = missing.iter().map(|tool| tool.name).collect();
+    let packages: Vec<_> = missing.iter().map(|tool| tool.packages).collect();
+    let (names, packages) = (names.join(", "), packages.join(" "));
+    Err(Skip::Missing(format!("needs {names}; on Debian: apt-get install {packages}")).into())
+}
+
+/// Installs what many cases will [`require`], with one question. No package is offered twice.
+pub fn offer(tools: &[Tool]) {
+    static OFFERED: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+    let mut offered = OFFERED.lock().unwrap_or_else(PoisonError::into_inner);
+    let packages: Vec<_> = tools
+        .iter()
+        .filter(|tool| tool.is_missing())
+        .flat_map(|tool| tool.packages.split(' '))
+        .filter(|package| offered.insert(package))
+        .collect();
+    if !packages.is_empty() {
+        apt::install(&packages).unwrap_or_else(|error| eprintln!("warning: {error:#}"));
+    }
+}
