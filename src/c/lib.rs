@@ -105,7 +105,7 @@ pub extern "C" fn raid_xor_active_name() -> *const c_char {
 }
 
 /// Nothing reaches this: the library has no path to a panic.
-#[cfg(all(feature = "freestanding", panic = "abort"))]
+#[cfg(all(feature = "freestanding", not(panic = "unwind")))]
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
     loop {
