@@ -3,7 +3,13 @@ SECTIONS {
   . = BASE;
   .text : { KEEP(*(.text.boot)) *(.text .text.*) }
   .rodata : { *(.rodata .rodata.* .srodata .srodata.*) }
-  .data : { *(.data .data.* .sdata .sdata.* .got .got.*) }
+  .data : { *(.data .data.* .sdata .sdata.* .got .got.* .toc) }
   .bss (NOLOAD) : { *(.bss .bss.* .sbss .sbss.*) }
-  /DISCARD/ : { *(.eh_frame*) }
+  .stacks (NOLOAD) : ALIGN(4096) {
+    . += 512K;
+    boot_stack_top = .;
+    . += 128K;
+    second_stack_top = .;
+  }
+  /DISCARD/ : { *(.eh_frame*) *(.ARM.exidx*) }
 }

@@ -2,11 +2,13 @@
 
 use core::fmt;
 
+use crate::{Board, Machine};
+
 pub struct Console;
 
 impl fmt::Write for Console {
     fn write_str(&mut self, text: &str) -> fmt::Result {
-        text.bytes().for_each(crate::arch::put_byte);
+        text.bytes().for_each(Board::put_byte);
         Ok(())
     }
 }

@@ -14,8 +14,6 @@ use crate::setup::tool::Tool;
 /// A boot takes a second or two, and much longer only on a very busy machine.
 const DEADLINE: Duration = Duration::from_secs(60);
 
-const VGA_BIOS: &str = "/usr/share/vgabios/vgabios.bin";
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Emulator {
     Qemu,
@@ -39,30 +37,20 @@ impl Emulator {
         match self {
             Self::Bochs => vec![
                 Tool::program("bochs", "bochs"),
-                Tool::probed("bochs-term", "bochs-term", || {
-                    std::path::Path::new("/usr/share/doc/bochs-term").exists()
-                }),
-                Tool::probed("vgabios", "vgabios", || std::path::Path::new(VGA_BIOS).exists()),
+                Tool::probed("Bochs's term display", "bochs-term", bochs_has_term_display),
             ],
             Self::Qemu => vec![arch.row().qemu_system],
         }
     }
 
-    pub fn boot(self, arch: Arch, cpu: &str, image: &[u8]) -> Result<Transcript> {
+    pub fn boot(self, arch: Arch, machine: &str, cpu: &str, image: &[u8]) -> Result<Transcript> {
         let folder = tempfile::tempdir()?;
         fs::write(folder.path().join("image"), image)?;
         let command = match self {
             Self::Bochs => bochs(cpu, folder.path())?,
             Self::Qemu => {
-                let mut qemu = qemu(arch, cpu);
-                qemu.args(match arch {
-                    Arch::X86_64 | Arch::X86 => {
-                        &["-device", "isa-debug-exit,iobase=0xf4", "-bios"][..]
-                    }
-                    Arch::Aarch64 => &["-machine", "virt,gic-version=2", "-kernel"],
-                    Arch::Riscv64 => &["-machine", "virt", "-kernel"],
-                });
-                qemu.arg("image");
+                let mut qemu = qemu_without_a_machine(arch, cpu);
+                qemu.args(machine.split_whitespace());
                 qemu
             }
         };
@@ -70,11 +58,17 @@ impl Emulator {
     }
 }
 
-/// A two-CPU machine that [`run`] can record.
+/// QEMU's default machine, for [`run`] to record.
 pub fn qemu(arch: Arch, cpu: &str) -> Command {
+    let mut qemu = qemu_without_a_machine(arch, cpu);
+    qemu.args("-m 128 -smp 2 -serial chardev:console".split(' '));
+    qemu
+}
+
+fn qemu_without_a_machine(arch: Arch, cpu: &str) -> Command {
     let mut qemu = Command::new(arch.row().qemu_system.name);
-    qemu.args("-accel tcg -nodefaults -nic none -display none -no-reboot -m 128 -smp 2".split(' '));
-    qemu.args(["-serial", "file:serial", "-cpu", cpu]);
+    qemu.args("-accel tcg -nodefaults -nic none -display none -no-reboot".split(' '));
+    qemu.args(["-chardev", "file,id=console,path=serial", "-cpu", cpu]);
     qemu
 }
 
@@ -85,7 +79,7 @@ fn bochs(cpu: &str, folder: &Path) -> Result<Command> {
         "megs: 32",
         &format!("cpu: model={cpu}, count=2, quantum=32, ips=2000000, reset_on_triple_fault=0"),
         "romimage: file=image",
-        &format!("vgaromimage: file={VGA_BIOS}"),
+        "vgaromimage: file=blank",
         "com1: enabled=1, mode=file, dev=serial",
         "sound: driver=dummy",
         "speaker: enabled=0",
@@ -94,11 +88,19 @@ fn bochs(cpu: &str, folder: &Path) -> Result<Command> {
         "info: action=ignore",
     ];
     fs::write(folder.join("bochsrc"), settings.join("\n") + "\n")?;
+    // Bochs insists on a video ROM, which no guest runs.
+    fs::write(folder.join("blank"), [0; 512])?;
     // Debian's build starts in its debugger: continue, then quit.
     fs::write(folder.join("debugger"), "c\nq\n")?;
     let mut bochs = Command::new("bochs");
     bochs.args(["-q", "-f", "bochsrc", "-rc", "debugger"]).env("TERM", "dumb");
     Ok(bochs)
+}
+
+/// Bochs refuses a display that it lacks. The last argument is no setting, and so stops it anyway.
+fn bochs_has_term_display() -> bool {
+    let output = Command::new("bochs").args(["-n", "-q", "display_library: term", "stop"]).output();
+    output.is_ok_and(|output| !String::from_utf8_lossy(&output.stderr).contains("not available"))
 }
 
 /// Runs an emulator in `folder`, where it writes the file `serial`, and kills it at the deadline.

@@ -1,6 +1,8 @@
 //! `cargo xtask qemu-test`: boots the guests on every kind of machine.
 
-pub mod cases;
+mod c_guest;
+mod case;
+mod cases;
 pub mod emulator;
 mod guest;
 
@@ -9,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
-use self::cases::Case;
+use self::case::Case;
 use crate::arch::Arch;
 use crate::report;
 use crate::setup::tool;
@@ -28,6 +30,8 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let mut cases = cases::all();
+    cases.extend(c_guest::cases());
+    cases.sort_by_key(|case| case.arch);
     cases.retain(|case| args.arch.is_none_or(|arch| arch == case.arch));
     cases.retain(|case| case.columns().join(" ").contains(args.filter.as_deref().unwrap_or("")));
     ensure!(!cases.is_empty(), "no case matches");
@@ -55,17 +59,23 @@ fn title(case: &Case) -> String {
 
 /// Boots one case, and returns the template that it chose.
 fn boot(case: &Case, image: &[u8], verbose: bool) -> Result<String> {
-    let transcript =
-        case.emulator.boot(case.arch, case.cpu, &guest::with_command_line(image, case)?)?;
+    let transcript = case.emulator.boot(
+        case.arch,
+        case.machine,
+        case.cpu,
+        &guest::with_command_line(image, case)?,
+    )?;
     let passed = !transcript.timed_out && transcript.serial.lines().last() == Some("PASS");
     let chosen = transcript.serial.lines().find_map(|line| line.strip_prefix("chosen: "));
 
     let [arch, emulator, cpu, setup] = case.columns();
-    if !passed || verbose {
+    let said = transcript.serial.contains(case.says);
+    if !(passed && said) || verbose {
         let _together = std::io::stdout().lock();
         transcript.print();
         println!("--- to repeat: cargo xtask qemu-test --arch {arch} '{emulator} {cpu} {setup}'");
     }
     ensure!(passed, "see the log above");
+    ensure!(said, "the log above lacks {:?}", case.says);
     Ok(chosen.unwrap_or("-").to_owned())
 }

@@ -17,10 +17,6 @@ impl Profile {
     pub fn folder(self) -> &'static str {
         if self == Self::Debug { "debug" } else { "release" }
     }
-
-    pub fn flag(self) -> Option<&'static str> {
-        (self == Self::Release).then_some("--release")
-    }
 }
 
 /// A target that is ready to build for.

@@ -45,11 +45,4 @@ irq_entry:
     ldr x\n, [sp], #16
 .endr
     eret
-
-.bss
-.balign 4096
-    .skip 512 * 1024
-boot_stack_top:
-    .skip 128 * 1024
-second_stack_top:
 .text

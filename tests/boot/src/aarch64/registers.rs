@@ -3,7 +3,7 @@
 use core::arch::asm;
 
 use crate::command_line::set_up_with;
-use crate::oracle::fill;
+use crate::machine::{self, fill_vectors};
 
 /// Room for the longest vectors that SVE allows.
 #[derive(PartialEq)]
@@ -39,15 +39,13 @@ macro_rules! transfer {
 impl Registers {
     const EMPTY: Self =
         Self { vectors: [0; 32 * 256], predicates: [0; 16 * 32], control_and_status: [0; 2] };
+}
 
-    pub fn patterns() -> usize {
-        2
-    }
-
-    pub fn load(pattern: usize) {
+impl machine::Registers for Registers {
+    fn load(pattern: usize) {
         let mut image = Self::EMPTY;
-        fill(&mut image.vectors, pattern as u32);
-        fill(&mut image.predicates, 9);
+        fill_vectors(&mut image.vectors, pattern);
+        fill_vectors(&mut image.predicates, 9);
         // SAFETY: the unit is on, and no compiled code uses these registers.
         unsafe {
             transfer!("ldr", image);
@@ -55,7 +53,7 @@ impl Registers {
         }
     }
 
-    pub fn read() -> Self {
+    fn read() -> Self {
         let mut image = Self::EMPTY;
         let (fpcr, fpsr);
         // SAFETY: the unit is on, and the image has room.

@@ -27,11 +27,4 @@ trap_entry:
     addi sp, sp, 16
 .endr
     sret
-
-.section .bss
-.balign 64
-    .skip 512 * 1024
-boot_stack_top:
-    .skip 128 * 1024
-second_stack_top:
 .text

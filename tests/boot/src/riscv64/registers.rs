@@ -2,7 +2,7 @@
 
 use core::arch::asm;
 
-use crate::oracle::fill;
+use crate::machine::{self, fill_vectors};
 
 /// Each pattern's `vl`, `vtype` and `vstart`. The last `vtype` is the illegal one of reset.
 const SETTINGS: [[usize; 3]; 3] = [[3, 0b0001_0001, 0], [7, 0b1100_1000, 5], [0, 1 << 63, 0]];
@@ -31,14 +31,14 @@ macro_rules! transfer {
     };
 }
 
-impl Registers {
-    pub fn patterns() -> usize {
+impl machine::Registers for Registers {
+    fn patterns() -> usize {
         SETTINGS.len()
     }
 
-    pub fn load(pattern: usize) {
+    fn load(pattern: usize) {
         let mut groups = [[0; 1024]; 4];
-        fill(groups.as_flattened_mut(), pattern as u32);
+        fill_vectors(groups.as_flattened_mut(), pattern);
         // SAFETY: the unit is on, and no compiled code uses these registers.
         unsafe {
             asm!("csrwi 0x00F, 0b101");
@@ -46,7 +46,7 @@ impl Registers {
         }
     }
 
-    pub fn read() -> Self {
+    fn read() -> Self {
         // `vl`, `vtype`, `vstart` and `vcsr`, by number: the assembler knows their names only with V.
         let settings = [
             read_register!("0xC20"),

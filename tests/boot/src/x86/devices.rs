@@ -48,7 +48,14 @@ pub fn power_off() -> ! {
     // QEMU's isa-debug-exit, then Bochs's shutdown port.
     write_port(0xF4, 0);
     b"Shutdown".iter().for_each(|&byte| write_port(0x8900, byte));
-    super::halt()
+    halt()
+}
+
+pub fn halt() -> ! {
+    loop {
+        // SAFETY: this only waits.
+        unsafe { asm!("cli", "hlt") };
+    }
 }
 
 /// Time-stamp ticks, which are near enough to nanoseconds for ranking.

@@ -6,7 +6,7 @@ use core::pin::Pin;
 use raid_xor::{FpuGuard, RegisterSet};
 
 use super::vector_state::{CR0_EM, CR0_TS, CR4_OSFXSR, read_cr0, read_cr4};
-use super::{interrupts_are_on, set_interrupts};
+use crate::{Board, Machine};
 
 #[repr(C, align(16))]
 pub struct FxsaveOnly {
@@ -31,8 +31,8 @@ unsafe impl FpuGuard for FxsaveOnly {
         if read_cr0() & (CR0_EM | CR0_TS) != 0 || read_cr4() & CR4_OSFXSR == 0 {
             return false;
         }
-        self.interrupts_were_on = interrupts_are_on();
-        set_interrupts(false);
+        self.interrupts_were_on = Board::interrupts_are_on();
+        Board::set_interrupts(false);
         // SAFETY: the unit is on, and the image is 512 aligned bytes.
         unsafe { asm!("fxsave [{}]", in(reg) &raw mut self.image) };
         true
@@ -41,6 +41,6 @@ unsafe impl FpuGuard for FxsaveOnly {
     unsafe fn end(self: Pin<&mut Self>, _: RegisterSet) {
         // SAFETY: `begin` wrote the image.
         unsafe { asm!("fxrstor [{}]", in(reg) &raw const self.image, clobber_abi("C")) };
-        set_interrupts(self.interrupts_were_on);
+        Board::set_interrupts(self.interrupts_were_on);
     }
 }

@@ -7,14 +7,14 @@ mod traps;
 mod vector_state;
 
 use core::arch::asm;
+use core::fmt::Debug;
 
-pub use devices::{arm_timer, now, power_off, put_byte, start_second_cpu};
-use raid_xor::{Cpu, KernelFpu};
-pub use registers::Registers;
-pub use traps::{interrupts_are_on, set_interrupts};
+use raid_xor::Cpu;
 use vector_state::{CR0_EM, CR0_TS, read_cr0, read_cr4, read_xcr0, write_cr0};
 
+use crate::checks;
 use crate::command_line::set_up_with;
+use crate::machine::{Machine, StockGuard};
 
 core::arch::global_asm!(
     ".set LONG_MODE, {long_mode}",
@@ -26,62 +26,115 @@ core::arch::global_asm!(
     long_mode = const cfg!(target_arch = "x86_64") as u8,
     vectors = const traps::VECTORS,
     main = sym crate::kernel_main,
-    second_main = sym crate::second_cpu::main,
+    second_main = sym checks::second_cpu::main,
     interrupt = sym traps::interrupt,
     options(att_syntax),
 );
 
-pub const ARM_NMI: Option<fn()> = Some(devices::arm_nmi);
+pub struct Board;
 
-pub fn start() {
-    devices::set_up();
-    traps::install();
-    if !set_up_with("no-osfxsr") {
-        vector_state::enable_sse();
-        let limits = [("xcr0-3", 0x03), ("xcr0-7", 0x07)];
-        vector_state::enable_xsave(
-            limits.into_iter().find(|limit| set_up_with(limit.0)).map_or(0xE7, |limit| limit.1),
-        );
+impl Machine for Board {
+    type Registers = registers::Registers;
+
+    const ARM_NMI: Option<fn()> = Some(devices::arm_nmi);
+    const START_SECOND_CPU: Option<fn()> = Some(devices::start_second_cpu);
+
+    fn set_up() -> Cpu {
+        devices::set_up();
+        traps::install();
+        if !set_up_with("no-osfxsr") {
+            vector_state::enable_sse();
+            let limits = [("xcr0-3", 0x03), ("xcr0-7", 0x07)];
+            vector_state::enable_xsave(
+                limits.into_iter().find(|limit| set_up_with(limit.0)).map_or(0xE7, |limit| limit.1),
+            );
+        }
+        Cpu::detect()
     }
-    if set_up_with("fxsave-guard") {
-        crate::check_everything::<fxsave_guard::FxsaveOnly>(Cpu::detect());
-    } else {
-        crate::check_everything::<KernelFpu>(Cpu::detect());
+
+    fn check(cpu: Cpu) {
+        if set_up_with("fxsave-guard") {
+            checks::everything::<fxsave_guard::FxsaveOnly>(cpu);
+        } else {
+            checks::everything::<StockGuard>(cpu);
+        }
     }
-}
 
-/// What a guard may change, and must put back.
-pub fn controls() -> [usize; 3] {
-    [read_cr0(), read_cr4(), read_xcr0() as usize]
-}
-
-/// Calls `work` with the unit off but holding live state, and says whether sections should open.
-pub fn in_each_lazy_state(mut work: impl FnMut(bool)) {
-    let cr0 = read_cr0();
-    for (bits, can_open) in
-        [(CR0_TS, !set_up_with("fxsave-guard")), (CR0_EM, false), (CR0_EM | CR0_TS, false)]
-    {
-        write_cr0(cr0 | bits);
-        work(can_open);
+    fn put_byte(byte: u8) {
+        devices::put_byte(byte);
     }
-    write_cr0(cr0);
-}
 
-/// Calls `work` on a fresh CPU, and again after each step of setting it up.
-pub fn in_each_early_state(mut work: impl FnMut()) {
-    traps::install();
-    work();
-    vector_state::enable_sse();
-    work();
-    for xcr0 in [0x01, 0x03, 0x07, 0xE7] {
-        vector_state::enable_xsave(xcr0);
+    fn power_off() -> ! {
+        devices::power_off()
+    }
+
+    fn now() -> u64 {
+        devices::now()
+    }
+
+    fn arm_timer() {
+        devices::arm_timer();
+    }
+
+    fn interrupts_are_on() -> bool {
+        let flags: usize;
+        // SAFETY: this only reads the flags.
+        unsafe { asm!("pushf", "pop {}", out(reg) flags, options(att_syntax)) };
+        flags & (1 << 9) != 0
+    }
+
+    fn set_interrupts(on: bool) {
+        // SAFETY: the handlers are installed, and share only atomics.
+        unsafe { if on { asm!("sti") } else { asm!("cli") } }
+    }
+
+    unsafe fn call_on_stack(top: *mut u8, function: extern "C" fn(*mut ()), argument: *mut ()) {
+        // SAFETY: the caller supplies the stack. The call preserves the register that holds ours.
+        unsafe {
+            // UEFI passes the argument in rcx, and lends the callee 32 bytes.
+            #[cfg(target_arch = "x86_64")]
+            asm!(
+                "xchg rsp, r12", "call {}", "mov rsp, r12",
+                in(reg) function, in("rdi") argument, in("rcx") argument,
+                inout("r12") top.sub(if cfg!(target_os = "uefi") { 32 } else { 0 }) => _,
+                clobber_abi("C"),
+            );
+            #[cfg(target_arch = "x86")]
+            asm!(
+                "xchg esp, edi", "sub esp, 12", "push {}", "call {}", "mov esp, edi",
+                in(reg) argument, in(reg) function, inout("edi") top => _,
+                clobber_abi("C"),
+            );
+        }
+    }
+
+    fn controls() -> impl PartialEq + Debug {
+        (read_cr0(), read_cr4(), read_xcr0())
+    }
+
+    fn in_each_lazy_state(mut work: impl FnMut(bool)) {
+        let cr0 = read_cr0();
+        for (bits, can_open) in
+            [(CR0_TS, !set_up_with("fxsave-guard")), (CR0_EM, false), (CR0_EM | CR0_TS, false)]
+        {
+            write_cr0(cr0 | bits);
+            work(can_open);
+        }
+        write_cr0(cr0);
+    }
+
+    fn in_each_early_state(mut work: impl FnMut()) {
+        traps::install();
         work();
+        vector_state::enable_sse();
+        work();
+        for xcr0 in [0x01, 0x03, 0x07, 0xE7] {
+            vector_state::enable_xsave(xcr0);
+            work();
+        }
     }
-}
 
-pub fn halt() -> ! {
-    loop {
-        // SAFETY: this only waits.
-        unsafe { asm!("cli", "hlt") };
+    fn halt() -> ! {
+        devices::halt()
     }
 }

@@ -3,7 +3,7 @@
 use core::arch::asm;
 
 use super::vector_state::{CR4_OSFXSR, read_cr4, read_xcr0};
-use crate::oracle::fill;
+use crate::machine::{self, fill_vectors};
 
 /// The registers that `vzeroupper` changes, and all that AVX-512 has.
 const LOW: usize = if cfg!(target_arch = "x86_64") { 16 } else { 8 };
@@ -42,18 +42,20 @@ macro_rules! for_registers {
 impl Registers {
     const EMPTY: Self =
         Self { vectors: [[0; 64]; ALL], masks: [[0; 8]; 8], x87: [0; 108], mxcsr: 0 };
+}
 
+impl machine::Registers for Registers {
     /// Pattern 0 fills everything. Pattern 1 has clean upper halves. Each of the rest adds one
     /// bit to that, in one upper lane of one low register, which a guard must not overlook.
-    pub fn patterns() -> usize {
+    fn patterns() -> usize {
         2 + LOW * (width() / 16).saturating_sub(1)
     }
 
-    pub fn load(pattern: usize) {
+    fn load(pattern: usize) {
         let mut image = Self::EMPTY;
-        fill(image.vectors.as_flattened_mut(), 1);
-        fill(image.masks.as_flattened_mut(), 2);
-        fill(&mut image.x87[28..], 3);
+        fill_vectors(image.vectors.as_flattened_mut(), 1);
+        fill_vectors(image.masks.as_flattened_mut(), 2);
+        fill_vectors(&mut image.x87[28..], 3);
         // Rounding upwards with exceptions masked; the top of a full stack in register 3.
         image.x87[..6].copy_from_slice(&[0x7F, 0x0B, 0, 0, 0x00, 0x18]);
         image.mxcsr = 0x5FA1;
@@ -84,7 +86,7 @@ impl Registers {
         }
     }
 
-    pub fn read() -> Self {
+    fn read() -> Self {
         let mut image = Self::EMPTY;
         let width = width();
         // SAFETY: as in `load`. `fnsave` resets the x87, so `frstor` follows it.

@@ -1,4 +1,4 @@
-//! The interrupt table and flag.
+//! The interrupt table.
 
 use core::arch::asm;
 
@@ -39,28 +39,16 @@ pub fn install() {
 pub extern "C" fn interrupt(frame: &[usize; 3]) {
     match frame[0] {
         NMI => {
-            if crate::interrupts::handle() {
+            if crate::checks::interrupts::handle() {
                 devices::arm_nmi();
             }
         }
         TIMER => {
-            if crate::interrupts::handle() {
+            if crate::checks::interrupts::handle() {
                 devices::arm_timer();
             }
             devices::end_of_interrupt();
         }
         vector => panic!("exception {vector}, with {:#x?} on the stack", &frame[1..]),
     }
-}
-
-pub fn interrupts_are_on() -> bool {
-    let flags: usize;
-    // SAFETY: this only reads the flags.
-    unsafe { asm!("pushf", "pop {}", out(reg) flags, options(att_syntax)) };
-    flags & (1 << 9) != 0
-}
-
-pub fn set_interrupts(on: bool) {
-    // SAFETY: the handlers are installed, and share only atomics.
-    unsafe { if on { asm!("sti") } else { asm!("cli") } }
 }

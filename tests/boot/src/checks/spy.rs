@@ -6,14 +6,38 @@ use core::sync::atomic::{AtomicBool, AtomicUsize};
 
 use raid_xor::{Cpu, FpuGuard, RegisterSet, Registry, XorBlockTemplate};
 
-use crate::arch;
+use crate::{Board, Machine};
+
+/// A count with one writer at a time, so that it needs no compare-and-swap.
+pub struct Counter(AtomicUsize);
+
+impl Counter {
+    pub const fn new() -> Self {
+        Self(AtomicUsize::new(0))
+    }
+
+    pub fn get(&self) -> usize {
+        self.0.load(SeqCst)
+    }
+
+    pub fn add_one(&self) {
+        self.0.store(self.get() + 1, SeqCst);
+    }
+
+    pub fn reset(&self) {
+        self.0.store(0, SeqCst);
+    }
+}
 
 /// How many sections have opened under a [`Spy`].
-pub static SECTIONS: AtomicUsize = AtomicUsize::new(0);
+pub static SECTIONS: Counter = Counter::new();
 pub static IN_SECTION: AtomicBool = AtomicBool::new(false);
 
 /// Lets the timer into sections, to stand in for an NMI on a machine that has none.
 pub static UNMASK_SECTIONS: AtomicBool = AtomicBool::new(false);
+
+/// Holds a job's first section open until the timer is due.
+pub static LINGER: AtomicBool = AtomicBool::new(false);
 
 /// The template of this name under the guard `G`.
 pub fn template<G: FpuGuard>(cpu: Cpu, name: &str) -> &'static XorBlockTemplate {
@@ -22,9 +46,9 @@ pub fn template<G: FpuGuard>(cpu: Cpu, name: &str) -> &'static XorBlockTemplate 
     registry.find(name).unwrap()
 }
 
-/// Whether this machine's vectors are too long for the stock guard to save.
-pub fn must_decline() -> bool {
-    crate::command_line::set_up_with("too-long")
+/// Whether this machine has a guard, and vectors short enough for it to save.
+pub fn sections_open() -> bool {
+    Board::HAS_SECTIONS && !crate::command_line::set_up_with("too-long")
 }
 
 const CANARY: [u8; 64] = [0xCA; 64];
@@ -60,15 +84,20 @@ unsafe impl<G: FpuGuard> FpuGuard for Spy<G> {
         if !unsafe { self.inner().begin(registers) } {
             return false;
         }
-        assert!(!arch::interrupts_are_on(), "interrupts are on in a section");
-        assert!(!IN_SECTION.swap(true, SeqCst), "a job nested its sections");
-        SECTIONS.fetch_add(1, SeqCst);
-        arch::set_interrupts(UNMASK_SECTIONS.load(SeqCst));
+        assert!(!Board::interrupts_are_on(), "interrupts are on in a section");
+        assert!(!IN_SECTION.load(SeqCst), "a job nested its sections");
+        IN_SECTION.store(true, SeqCst);
+        SECTIONS.add_one();
+        Board::set_interrupts(UNMASK_SECTIONS.load(SeqCst));
+        if LINGER.load(SeqCst) && SECTIONS.get() == 1 {
+            let opened = Board::now();
+            while Board::now() - opened < 250_000 {}
+        }
         true
     }
 
     unsafe fn end(mut self: Pin<&mut Self>, registers: RegisterSet) {
-        arch::set_interrupts(false);
+        Board::set_interrupts(false);
         IN_SECTION.store(false, SeqCst);
         // SAFETY: the same contract.
         unsafe { self.as_mut().inner().end(registers) };

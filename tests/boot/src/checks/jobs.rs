@@ -8,9 +8,9 @@ use crate::oracle::{self, Framed};
 struct Member([u8; 65536]);
 
 static MEMBERS: [Member; 3] = [
-    Member(*include_bytes!("../../data/raid4-3x32k/member0.bin")),
-    Member(*include_bytes!("../../data/raid4-3x32k/member1.bin")),
-    Member(*include_bytes!("../../data/raid4-3x32k/member2.bin")),
+    Member(*include_bytes!("../../../data/raid4-3x32k/member0.bin")),
+    Member(*include_bytes!("../../../data/raid4-3x32k/member1.bin")),
+    Member(*include_bytes!("../../../data/raid4-3x32k/member2.bin")),
 ];
 
 /// The first `len` bytes of each member of a RAID 4 that Linux md wrote.

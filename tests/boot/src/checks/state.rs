@@ -3,12 +3,13 @@
 //! This kernel is soft-float, so between loading a pattern and reading it back, only the crate
 //! can touch a vector register.
 
-use core::sync::atomic::Ordering::SeqCst;
-
 use raid_xor::XorBlockTemplate;
 
-use crate::arch::{self, Registers};
-use crate::{jobs, spy};
+use super::{jobs, spy};
+use crate::machine::Registers as _;
+use crate::{Board, Machine};
+
+type Registers = <Board as Machine>::Registers;
 
 /// Whether every vector, mask and floating-point register holds the same after `work`.
 pub fn registers_survive(pattern: usize, work: impl FnOnce()) -> bool {
@@ -20,9 +21,13 @@ pub fn registers_survive(pattern: usize, work: impl FnOnce()) -> bool {
 
 /// Runs `work`, which must leave the interrupt flag and the unit's controls alone.
 pub fn keeping_controls(work: impl FnOnce()) {
-    let before = (arch::interrupts_are_on(), arch::controls());
+    let before = (Board::interrupts_are_on(), Board::controls());
     work();
-    assert_eq!((arch::interrupts_are_on(), arch::controls()), before, "control registers changed");
+    assert_eq!(
+        (Board::interrupts_are_on(), Board::controls()),
+        before,
+        "control registers changed"
+    );
 }
 
 fn every_job(template: &XorBlockTemplate) {
@@ -35,22 +40,23 @@ fn every_job(template: &XorBlockTemplate) {
     assert!(parity == third && data == third, "wrong result");
 }
 
-/// `spied` must run under a [`spy::Spy`].
+/// Any guard of `spied` must be a [`spy::Spy`].
 pub fn check_that_it_survives(spied: &XorBlockTemplate) {
     let jobs_opening = |sections| {
-        let before = spy::SECTIONS.load(SeqCst);
+        spy::SECTIONS.reset();
         keeping_controls(|| every_job(spied));
-        let expected = if spy::must_decline() { 0 } else { sections };
-        assert_eq!(spy::SECTIONS.load(SeqCst) - before, expected, "sections opened");
+        let expected = if spy::sections_open() { sections } else { 0 };
+        assert_eq!(spy::SECTIONS.get(), expected, "sections opened");
     };
 
     for pattern in 0..Registers::patterns() {
-        arch::set_interrupts(pattern % 2 == 1);
+        Board::set_interrupts(pattern % 2 == 1);
         assert!(registers_survive(pattern, || jobs_opening(4)), "pattern {pattern} was damaged");
     }
-    arch::set_interrupts(false);
+    Board::set_interrupts(false);
 
-    let lazily = || arch::in_each_lazy_state(|can_open| jobs_opening(if can_open { 4 } else { 0 }));
+    let lazily =
+        || Board::in_each_lazy_state(|can_open| jobs_opening(if can_open { 4 } else { 0 }));
     assert!(registers_survive(0, lazily), "registers were damaged while the unit was off");
 
     let every_loop = || jobs::compare_with_oracle(spied, jobs::MANY_SHAPES);

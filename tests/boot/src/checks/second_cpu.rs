@@ -3,24 +3,28 @@
 use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::SeqCst;
 
-use crate::{arch, jobs, state};
+use super::{jobs, state};
+use crate::{Board, Machine};
 
 static DONE: AtomicBool = AtomicBool::new(false);
 
 pub fn check() {
-    arch::start_second_cpu();
+    let Some(start) = Board::START_SECOND_CPU else { return };
+    start();
     while !DONE.load(SeqCst) {
         core::hint::spin_loop();
     }
+    println!("ok: second CPU");
 }
 
 /// Entered with vector state as reset leaves it: off.
+#[allow(dead_code, reason = "some machines have one CPU")]
 pub extern "C" fn main() -> ! {
-    arch::in_each_early_state(|| {
-        for template in crate::simd_templates() {
+    Board::in_each_early_state(|| {
+        for template in super::simd_templates() {
             state::keeping_controls(|| jobs::compare_with_oracle(template, jobs::ONE_SHAPE));
         }
     });
     DONE.store(true, SeqCst);
-    arch::halt()
+    Board::halt()
 }

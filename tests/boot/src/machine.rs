@@ -1,0 +1,99 @@
+//! What the checks need from a machine. Each architecture's folder has a `Board` that supplies it.
+
+use core::fmt::Debug;
+
+use raid_xor::Cpu;
+
+/// The guard that the crate supplies for this kernel's privilege level.
+pub type StockGuard = raid_xor::KernelFpu;
+
+/// The boot code gives `kernel_main` a stack, with interrupts off.
+pub trait Machine {
+    type Registers: Registers;
+
+    /// Whether any template here runs under a guard.
+    const HAS_SECTIONS: bool = true;
+
+    /// Like [`Self::arm_timer`], for an interrupt that cannot be masked.
+    const ARM_NMI: Option<fn()> = None;
+
+    /// Starts another CPU in `checks::second_cpu::main`.
+    const START_SECOND_CPU: Option<fn()> = None;
+
+    /// Sets up the console, the timer and the vector unit, as the command line says.
+    fn set_up() -> Cpu;
+
+    /// Override this to run other checks, or to use another guard.
+    fn check(cpu: Cpu) {
+        crate::checks::everything::<StockGuard>(cpu);
+    }
+
+    fn put_byte(byte: u8);
+
+    fn power_off() -> !;
+
+    /// Roughly nanoseconds, from any origin.
+    fn now() -> u64;
+
+    /// Asks for one interrupt in about 100 µs. Its handler calls `checks::interrupts::handle`.
+    fn arm_timer();
+
+    fn interrupts_are_on() -> bool;
+
+    fn set_interrupts(on: bool);
+
+    /// Calls `function(argument)` on the stack that ends at `top`.
+    ///
+    /// # Safety
+    ///
+    /// `top` must be aligned to 64 bytes, with enough unused memory below it.
+    #[expect(dead_code, reason = "no check measures the stack yet")]
+    unsafe fn call_on_stack(top: *mut u8, function: extern "C" fn(*mut ()), argument: *mut ());
+
+    /// The control registers that a guard may change, and must put back.
+    fn controls() -> impl PartialEq + Debug {}
+
+    /// Calls `work` in each state that a kernel which switches lazily may leave the unit in, with
+    /// live registers. Its argument says whether sections should open.
+    fn in_each_lazy_state(_work: impl FnMut(bool)) {}
+
+    /// Calls `work` on the second CPU as reset leaves it, and after each step of setting it up.
+    fn in_each_early_state(mut work: impl FnMut()) {
+        work();
+    }
+
+    /// Stops the second CPU when its work is done.
+    fn halt() -> ! {
+        loop {
+            core::hint::spin_loop();
+        }
+    }
+}
+
+/// A copy of every register that a job must leave as it was.
+pub trait Registers: PartialEq {
+    /// How many different patterns `load` knows.
+    fn patterns() -> usize {
+        2
+    }
+
+    /// Puts a pattern in the registers. Vectors get theirs from [`fill_vectors`].
+    fn load(pattern: usize);
+
+    fn read() -> Self;
+}
+
+/// For a machine with no vector or floating-point registers.
+impl Registers for () {
+    fn load(_: usize) {}
+
+    fn read() {}
+}
+
+const MARK: u8 = 0x5A;
+
+/// Noise, with a mark at both ends of every eight bytes.
+pub fn fill_vectors(bytes: &mut [u8], seed: usize) {
+    crate::oracle::fill(bytes, seed as u32);
+    bytes.as_chunks_mut::<8>().0.iter_mut().for_each(|word| (word[0], word[7]) = (MARK, MARK));
+}

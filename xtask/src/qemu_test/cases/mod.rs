@@ -1,0 +1,11 @@
+//! The machines that the Rust guest boots on, and what it must choose on each.
+
+pub mod aarch64;
+pub mod riscv64;
+pub mod x86;
+
+use super::case::Case;
+
+pub fn all() -> Vec<Case> {
+    [x86::in_64_bit_mode(), x86::in_32_bit_mode(), aarch64::cases(), riscv64::cases()].concat()
+}

@@ -1,0 +1,54 @@
+//! A PC whose firmware is the guest.
+
+use crate::arch::Arch;
+use crate::qemu_test::case::{Case, Program};
+use crate::qemu_test::emulator::Emulator;
+
+const ROM: &str = "--oformat=binary -Trom.ld";
+const MACHINE: &str =
+    "-m 128 -smp 2 -serial chardev:console -device isa-debug-exit,iobase=0xf4 -bios image";
+
+pub const QEMU_64: Case = Case::new(Arch::X86_64, ROM, MACHINE);
+pub const QEMU_32: Case = Case::new(Arch::X86, ROM, MACHINE);
+pub const BOCHS_64: Case = Case { emulator: Emulator::Bochs, ..QEMU_64 };
+pub const BOCHS_32: Case = Case { emulator: Emulator::Bochs, ..QEMU_32 };
+
+const GENERIC: &str = "8regs,8regs_prefetch,32regs,32regs_prefetch";
+const MMX: &str = "pII_mmx,p5_mmx";
+const SSE: &str = "sse,prefetch64-sse";
+const TO_AVX: &str = "sse,prefetch64-sse,avx";
+const TO_AVX512: &str = "sse,prefetch64-sse,avx,avx512";
+const MMX_TO_SSE: &str = "pII_mmx,p5_mmx,sse,prefetch64-sse";
+const MMX_TO_AVX: &str = "pII_mmx,p5_mmx,sse,prefetch64-sse,avx";
+
+pub fn in_64_bit_mode() -> Vec<Case> {
+    vec![
+        BOCHS_64.on("corei3_cnl", "avx512", TO_AVX512),
+        BOCHS_64.on("corei3_cnl", "avx", TO_AVX).set_up("xcr0-7"),
+        BOCHS_64.on("corei7_skylake_x", "avx", TO_AVX512),
+        BOCHS_64.on("corei7_icelake_u", "avx", TO_AVX512),
+        BOCHS_64.on("tigerlake", "avx", TO_AVX512),
+        QEMU_64.on("max", "avx", TO_AVX),
+        QEMU_64.on("SandyBridge", "avx", TO_AVX),
+        QEMU_64.on("Skylake-Server", "avx", TO_AVX),
+        QEMU_64.on("max,xsave=off", SSE, SSE),
+        QEMU_64.on("max,avx=off", SSE, SSE),
+        QEMU_64.on("max", SSE, SSE).set_up("xcr0-3"),
+        QEMU_64.on("max", SSE, SSE).set_up("fxsave-guard"),
+        QEMU_64.on("Nehalem", SSE, SSE),
+        QEMU_64.on("qemu64", SSE, SSE),
+        QEMU_64.on("max", GENERIC, "").set_up("no-osfxsr"),
+        QEMU_64.on("max", "avx", TO_AVX).running("debug-build", Program::Checks("dev")),
+    ]
+}
+
+pub fn in_32_bit_mode() -> Vec<Case> {
+    vec![
+        QEMU_32.on("max", "avx", MMX_TO_AVX),
+        BOCHS_32.on("corei3_cnl", "avx", MMX_TO_AVX),
+        QEMU_32.on("pentium3", SSE, MMX_TO_SSE),
+        QEMU_32.on("pentium2", MMX, MMX),
+        QEMU_32.on("pentium", MMX, MMX),
+        QEMU_32.on("pentium,mmx=off", GENERIC, ""),
+    ]
+}
