@@ -15,7 +15,10 @@ pub const AARCH64_HARD_FLOAT: &str = "aarch64-unknown-none";
 pub const AARCH64_BE: &str = "aarch64_be-unknown-none-softfloat";
 pub const RISCV64: &str = "riscv64imac-unknown-none-elf";
 pub const RISCV64_HARD_FLOAT: &str = "riscv64gc-unknown-none-elf";
-pub const THUMB: &str = "thumbv7em-none-eabi";
+
+/// Bare targets that get integer code only. The first has no compare-and-swap.
+pub const INTEGER_ONLY: [&str; 3] =
+    ["thumbv6m-none-eabi", "thumbv7em-none-eabi", "riscv32imac-unknown-none-elf"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
 pub enum Arch {
@@ -36,41 +39,125 @@ pub struct Row {
     pub qemu_system: Tool,
     /// What llvm-objdump needs to decode all of its instructions.
     pub disassembler: &'static str,
+    /// A target that Rust 1.85 has built in, and whose `core` it can build.
+    pub oldest: &'static str,
+    /// Where the host suite runs under qemu-user.
+    pub hosted: &'static [Hosted],
 }
+
+/// A Linux target, and what runs its programs here.
+pub struct Hosted {
+    pub target: &'static str,
+    /// It links, and brings the C library.
+    pub gcc: Tool,
+    pub qemu_user: Tool,
+    /// Each CPU model, and the templates that the suite must be seen to test on it.
+    pub cpus: &'static [(&'static str, &'static [&'static str])],
+}
+
+const fn qemu_user(program: &'static str) -> Tool {
+    Tool::program(program, "qemu-user")
+}
+
+/// A target with no SIMD templates, which is also 32-bit and big-endian.
+pub const NO_SIMD: Hosted = Hosted {
+    target: "powerpc-unknown-linux-gnu",
+    gcc: Tool::program("powerpc-linux-gnu-gcc", "gcc-powerpc-linux-gnu libc6-dev-powerpc-cross"),
+    qemu_user: qemu_user("qemu-ppc"),
+    cpus: &[("750", &["32regs"])],
+};
 
 const QEMU_X86: &str = "qemu-system-x86";
 
 impl Arch {
-    pub const fn row(self) -> Row {
+    pub const fn row(self) -> &'static Row {
         match self {
-            Self::X86_64 => Row {
-                bare: X86_64,
-                variants: &[UEFI],
-                feature: None,
-                qemu_system: Tool::program("qemu-system-x86_64", QEMU_X86),
-                disassembler: "--x86-asm-syntax=intel",
-            },
-            Self::X86 => Row {
-                bare: X86,
-                variants: &[],
-                feature: None,
-                qemu_system: Tool::program("qemu-system-i386", QEMU_X86),
-                disassembler: "--x86-asm-syntax=intel",
-            },
-            Self::Aarch64 => Row {
-                bare: AARCH64,
-                variants: &[AARCH64_HARD_FLOAT, AARCH64_BE],
-                feature: None,
-                qemu_system: Tool::program("qemu-system-aarch64", "qemu-system-arm"),
-                disassembler: "--mattr=+neon,+sha3,+sve",
-            },
-            Self::Riscv64 => Row {
-                bare: RISCV64,
-                variants: &[RISCV64_HARD_FLOAT],
-                feature: None,
-                qemu_system: Tool::program("qemu-system-riscv64", "qemu-system-misc"),
-                disassembler: "--mattr=+m,+a,+c,+d,+v",
-            },
+            Self::X86_64 => {
+                &const {
+                    Row {
+                        bare: X86_64,
+                        variants: &[UEFI],
+                        feature: None,
+                        qemu_system: Tool::program("qemu-system-x86_64", QEMU_X86),
+                        disassembler: "--x86-asm-syntax=intel",
+                        oldest: X86_64,
+                        hosted: &[],
+                    }
+                }
+            }
+            Self::X86 => {
+                &const {
+                    Row {
+                        bare: X86,
+                        variants: &[],
+                        feature: None,
+                        qemu_system: Tool::program("qemu-system-i386", QEMU_X86),
+                        disassembler: "--x86-asm-syntax=intel",
+                        oldest: "i686-unknown-uefi",
+                        hosted: &[Hosted {
+                            target: "i686-unknown-linux-gnu",
+                            gcc: Tool::program(
+                                "i686-linux-gnu-gcc",
+                                "gcc-i686-linux-gnu libc6-dev-i386-cross",
+                            ),
+                            qemu_user: qemu_user("qemu-i386"),
+                            cpus: &[(
+                                "max",
+                                &["pII_mmx", "p5_mmx", "sse", "prefetch64-sse", "avx"],
+                            )],
+                        }],
+                    }
+                }
+            }
+            Self::Aarch64 => {
+                &const {
+                    Row {
+                        bare: AARCH64,
+                        variants: &[AARCH64_HARD_FLOAT, AARCH64_BE],
+                        feature: None,
+                        qemu_system: Tool::program("qemu-system-aarch64", "qemu-system-arm"),
+                        disassembler: "--mattr=+neon,+sha3,+sve",
+                        oldest: AARCH64,
+                        hosted: &[Hosted {
+                            target: "aarch64-unknown-linux-gnu",
+                            gcc: Tool::program(
+                                "aarch64-linux-gnu-gcc",
+                                "gcc-aarch64-linux-gnu libc6-dev-arm64-cross",
+                            ),
+                            qemu_user: qemu_user("qemu-aarch64"),
+                            cpus: &[
+                                ("cortex-a53", &["neon"]),
+                                ("max,sve-default-vector-length=32", &["neon", "eor3"]),
+                                ("max,sve-default-vector-length=256", &["neon", "eor3"]),
+                            ],
+                        }],
+                    }
+                }
+            }
+            Self::Riscv64 => {
+                &const {
+                    Row {
+                        bare: RISCV64,
+                        variants: &[RISCV64_HARD_FLOAT],
+                        feature: None,
+                        qemu_system: Tool::program("qemu-system-riscv64", "qemu-system-misc"),
+                        disassembler: "--mattr=+m,+a,+c,+d,+v",
+                        oldest: RISCV64,
+                        hosted: &[Hosted {
+                            target: "riscv64gc-unknown-linux-gnu",
+                            gcc: Tool::program(
+                                "riscv64-linux-gnu-gcc",
+                                "gcc-riscv64-linux-gnu libc6-dev-riscv64-cross",
+                            ),
+                            qemu_user: qemu_user("qemu-riscv64"),
+                            cpus: &[
+                                ("rv64,v=true,vlen=128,vext_spec=v1.0", &["rvv"]),
+                                ("rv64,v=true,vlen=1024,vext_spec=v1.0", &["rvv"]),
+                            ],
+                        }],
+                    }
+                }
+            }
         }
     }
 
@@ -80,8 +167,13 @@ impl Arch {
 
     /// The architecture whose row names `target`.
     pub fn of(target: &str) -> Result<Self> {
+        let names_it = |row: &Row| {
+            [row.bare, row.oldest].contains(&target)
+                || row.variants.contains(&target)
+                || row.hosted.iter().any(|hosted| hosted.target == target)
+        };
         Self::all()
-            .find(|arch| arch.row().bare == target || arch.row().variants.contains(&target))
+            .find(|arch| names_it(arch.row()))
             .with_context(|| format!("{target} is not in the table in xtask/src/arch.rs"))
     }
 
@@ -99,6 +191,14 @@ pub fn feature_flag(target: &str) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn docs_rs_shows_every_architecture() {
+        let manifest = include_str!("../../Cargo.toml");
+        for hosted in Arch::all().filter_map(|arch| arch.row().hosted.first()) {
+            assert!(manifest.contains(hosted.target), "add {} to docs.rs's", hosted.target);
+        }
+    }
 
     #[test]
     fn an_unknown_target_is_not_taken_for_another() {

@@ -3,15 +3,20 @@
 mod arch;
 mod bench;
 mod boot_package;
+mod cross_test;
 mod demo;
 mod inspect;
+mod lint;
 mod linux_test;
 mod package;
 mod qemu_test;
 mod report;
+mod sanitizer_test;
 mod setup;
 mod staticlib;
+mod target_test;
 mod test;
+mod users;
 
 use std::process::ExitCode;
 
@@ -23,10 +28,16 @@ use clap::Parser;
 enum Command {
     /// Check an array's parity, then rebuild each member from the others.
     Demo(demo::Args),
-    /// Run the lints, the host tests, inspect, qemu-test and package-test.
+    /// Run the host tests, and every check below but linux-test.
     Test,
     /// Run rustfmt, clippy, cargo check and rustdoc, with warnings denied.
     Lint,
+    /// Run the host tests for other architectures, under qemu-user.
+    CrossTest(cross_test::Args),
+    /// Try unusual builds: x32, 16 bits, LTO beside a kernel's assembler macros, and Rust 1.85.
+    TargetTest,
+    /// Run a user's test under Miri and the sanitizers, and the portable logic under Miri.
+    SanitizerTest,
     /// Boot the test kernels under QEMU and Bochs.
     QemuTest(qemu_test::Args),
     /// Check the bare builds' instructions, code size and stack use.
@@ -47,7 +58,10 @@ fn main() -> ExitCode {
         Command::Demo(args) => demo::run(args),
         Command::QemuTest(args) => qemu_test::run(args),
         Command::Test => test::run(),
-        Command::Lint => test::lint(),
+        Command::Lint => lint::run(),
+        Command::CrossTest(args) => cross_test::run(args),
+        Command::TargetTest => target_test::run(),
+        Command::SanitizerTest => sanitizer_test::run(),
         Command::LinuxTest(args) => linux_test::run(args),
         Command::PackageTest => package::run(),
         Command::Inspect => inspect::run(),

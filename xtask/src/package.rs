@@ -8,11 +8,10 @@ use xshell::{Shell, cmd};
 
 use crate::arch::{self, Arch};
 use crate::qemu_test::emulator;
-use crate::report;
-use crate::setup::target::{Target, rustup};
-use crate::setup::{conda, shell, tool};
-
-const OLDEST_RUST: &str = "1.85.0";
+use crate::setup::target::Target;
+use crate::setup::toolchain::Toolchain;
+use crate::setup::{capture, require_x86_64_linux, shell, tool};
+use crate::{report, staticlib};
 
 pub fn run() -> Result<()> {
     let sh = shell()?;
@@ -25,7 +24,7 @@ pub fn run() -> Result<()> {
     let example = readme.split("```rust\n").nth(1).and_then(|rest| rest.split("```").next());
     let example = example.context("the README has no example")?;
 
-    let (pinned, oldest) = (toolchain(&sh, None)?, oldest_toolchain(&sh)?);
+    let (pinned, oldest) = (Toolchain::pinned(), Toolchain::oldest());
     let from_package = format!("raid-xor = {{ path = {package:?} }}");
     let cases = [
         ("the package", &pinned, from_package.clone()),
@@ -53,33 +52,54 @@ pub fn run() -> Result<()> {
         sh.write_file(project.join("Cargo.toml"), manifest)?;
         sh.write_file(project.join("src/main.rs"), example)?;
         let _outside = sh.push_dir(&project);
-        let run = cmd!(sh, "{tools}/cargo run --quiet")
-            .env("RUSTC", tools.join("rustc"))
-            .env("RUSTFLAGS", "-Dwarnings");
-        let outcome = run.quiet().ignore_stdout().run().map(|()| String::new());
-        report::case(&format!("the README's example, with {title}"), outcome.map_err(Into::into));
+        let title = format!("the README's example, with {title}");
+        match tools {
+            Ok(tools) => {
+                let run = tools.cargo(&sh).arg("run").env("RUSTFLAGS", "-Dwarnings");
+                report::case(&title, capture(run).map(|_| String::new()));
+            }
+            Err(error) => report::stopped(&title, error),
+        }
     }
-    let outcome = follow_the_guide(&sh, &work.join("kernel"), &package);
-    report::case("docs/first-kernel.md, built and booted", outcome);
+    for (index, guide) in
+        ["docs/first-kernel.md", "tests/released/first-kernel.md"].iter().enumerate()
+    {
+        let outcome = follow_the_guide(&sh, guide, &work.join(format!("kernel{index}")), &package);
+        report::case(&format!("{guide}, built and booted"), outcome);
+    }
+    report::case("tests/released/manual.c, with either header", run_released_c(&sh, work));
     Ok(())
 }
 
+fn run_released_c(sh: &Shell, work: &Path) -> Result<String> {
+    require_x86_64_linux("this program")?;
+    tool::require(&[tool::GCC])?;
+    let library = work.join("lib");
+    staticlib::build(arch::X86_64, &library)?;
+    for headers in [Path::new("tests/released"), &library] {
+        let flags = ["-std=c11", "-Wall", "-Wextra", "-Werror", "-no-pie"];
+        capture(cmd!(
+            sh,
+            "gcc {flags...} -I{headers} tests/released/manual.c -L{library} -lraid_xor -o {work}/manual"
+        ))?;
+        capture(cmd!(sh, "{work}/manual"))?;
+    }
+    Ok(String::new())
+}
+
 /// Writes out each file that the guide shows, builds the kernel, and boots it.
-fn follow_the_guide(sh: &Shell, project: &Path, package: &Path) -> Result<String> {
-    let guide = sh.read_file("docs/first-kernel.md")?;
+fn follow_the_guide(sh: &Shell, guide: &str, project: &Path, package: &Path) -> Result<String> {
+    let guide = sh.read_file(guide)?;
     for file in Regex::new(r"(?s)\n`([\w./]+)`:\n\n```\w*\n(.*?)```")?.captures_iter(&guide) {
         sh.write_file(
             project.join(&file[1]),
             file[2].replace("\"../raid-xor\"", &format!("{package:?}")),
         )?;
     }
-    let (target, tools) = (Target::require(arch::X86_64)?, toolchain(sh, None)?);
+    let (target, tools) = (Target::require(arch::X86_64)?, Toolchain::pinned()?);
     let sysroot = target.sysroot_flag().map(|flag| format!("--config=build.rustflags=[{flag:?}]"));
     let _outside = sh.push_dir(project);
-    cmd!(sh, "{tools}/cargo build --quiet --release {sysroot...}")
-        .env("RUSTC", tools.join("rustc"))
-        .quiet()
-        .run()?;
+    capture(tools.cargo(sh).args(["build", "--release"]).args(sysroot))?;
 
     tool::require(&[Arch::X86_64.row().qemu_system])?;
     let mut qemu = emulator::qemu(Arch::X86_64, "max");
@@ -104,11 +124,16 @@ fn unpack(sh: &Shell, work: &Path) -> Result<PathBuf> {
     let files = cmd!(sh, "cargo package --quiet --allow-dirty --list").read()?;
     let belongs = |file: &str| {
         let top = ["Cargo.", "LICENSE-", "README.md", "CHANGELOG.md", ".cargo_vcs_info.json"];
-        top.iter().any(|start| file.starts_with(start))
-            || (file.starts_with("src/") && !file.starts_with("src/c/"))
+        let folders = ["src/", "docs/", "examples/raid5"];
+        top.iter().chain(&folders).any(|start| file.starts_with(start))
+            && !file.starts_with("src/c/")
     };
     let strays: Vec<_> = files.lines().filter(|file| !belongs(file)).collect();
     ensure!(strays.is_empty(), "the package holds {strays:?}");
+    for page in sh.read_dir("docs")? {
+        let page = page.strip_prefix(sh.current_dir())?;
+        ensure!(files.lines().any(|file| page == file), "the package lacks {}", page.display());
+    }
 
     cmd!(sh, "cargo package --quiet --allow-dirty --no-verify --target-dir {work}")
         .quiet()
@@ -137,20 +162,4 @@ fn commit_a_copy(sh: &Shell, work: &Path) -> Result<PathBuf> {
     git().args(["add", "--all"]).run()?;
     git().args(["commit", "--quiet", "--no-gpg-sign", "--no-verify", "--message", "copy"]).run()?;
     Ok(repository)
-}
-
-/// The folder with `cargo` and `rustc`, for the pinned toolchain or one of rustup's.
-fn toolchain(sh: &Shell, name: Option<&str>) -> Result<PathBuf> {
-    let name = name.map(|name| format!("+{name}"));
-    Ok(Path::new(&cmd!(sh, "rustc {name...} --print sysroot").read()?).join("bin"))
-}
-
-fn oldest_toolchain(sh: &Shell) -> Result<PathBuf> {
-    if rustup(
-        sh,
-        &["toolchain", "install", "--no-self-update", "--profile", "minimal", OLDEST_RUST],
-    ) {
-        return toolchain(sh, Some(OLDEST_RUST));
-    }
-    Ok(conda(&format!("rust={OLDEST_RUST}"))?.join("bin"))
 }

@@ -1,57 +1,33 @@
-//! `cargo xtask test` and `cargo xtask lint`.
+//! `cargo xtask test`.
 
 use anyhow::Result;
 use xshell::cmd;
 
-use crate::arch::{self, Arch};
 use crate::setup::shell;
-use crate::setup::target::Target;
-use crate::{inspect, package, qemu_test};
+use crate::{cross_test, inspect, lint, package, qemu_test, report, sanitizer_test, target_test};
 
 pub fn run() -> Result<()> {
-    lint()?;
-    let sh = shell()?;
-    heading("host tests");
-    // The benchmark has no tests, and its peers take long to build.
-    cmd!(sh, "cargo test --quiet --locked --workspace --exclude raid-xor-bench").run()?;
-    heading("inspect");
-    inspect::run()?;
-    heading("package-test");
-    package::run()?;
-    heading("qemu-test");
-    qemu_test::run(qemu_test::Args::default())
-}
-
-pub fn lint() -> Result<()> {
-    heading("lint");
-    let sh = shell()?;
-    cmd!(sh, "cargo fmt --all --check").run()?;
-    for manifest in ["tests/boot/Cargo.toml", "tests/linux/Cargo.toml"] {
-        cmd!(sh, "cargo fmt --check --manifest-path {manifest}").run()?;
-    }
-    cmd!(sh, "rustfmt --check --edition 2024 xtask/bench/soft_float.rs").run()?;
-    cmd!(sh, "cargo check --quiet --locked").run()?;
-    cmd!(sh, "cargo clippy --quiet --locked --workspace --all-targets -- -D warnings").run()?;
-    cmd!(sh, "cargo doc --quiet --no-deps --workspace --document-private-items")
-        .env("RUSTDOCFLAGS", "-D warnings")
-        .run()?;
-
-    // Each architecture's half of the library, and of the guest, is compiled only for its target.
-    let target_dir = crate::setup::root().join("target/lint");
-    for name in Arch::all().map(|arch| arch.row().bare).chain([arch::THUMB]) {
-        eprintln!("$ cargo clippy --target {name}");
-        let target = Target::require(name)?;
-        let clippy =
-            || target.cargo(&sh, "clippy", &target_dir, &[]).args(arch::feature_flag(name));
-        let deny = ["--", "-D", "warnings"];
-        clippy().args(["--package", "raid-xor", "--package", "raid-xor-c"]).args(deny).run()?;
-        if Arch::of(name).is_ok() {
-            clippy().args(["--manifest-path", "tests/boot/Cargo.toml"]).args(deny).run()?;
-        }
-    }
+    step("lint", lint::run);
+    step("host tests", host_tests);
+    step("inspect", inspect::run);
+    step("qemu-test", || qemu_test::run(qemu_test::Args::default()));
+    step("cross-test", || cross_test::run(cross_test::Args::default()));
+    step("target-test", target_test::run);
+    step("sanitizer-test", sanitizer_test::run);
+    step("package-test", package::run);
     Ok(())
 }
 
-fn heading(title: &str) {
+/// A step that cannot start is one failed or skipped case, and the others still run.
+fn step(title: &str, run: impl FnOnce() -> Result<()>) {
     println!("\n== {title}");
+    run().unwrap_or_else(|error| report::stopped(title, &error));
+}
+
+fn host_tests() -> Result<()> {
+    let sh = shell()?;
+    // The benchmark has no tests, and its peers take long to build.
+    cmd!(sh, "cargo test --quiet --locked --workspace --exclude raid-xor-bench").run()?;
+    report::case("host tests", Ok(String::new()));
+    Ok(())
 }

@@ -9,17 +9,13 @@ use anyhow::{Result, ensure};
 
 use self::disassembly::Function;
 use crate::arch::{self, Arch};
-use crate::boot_package;
-use crate::setup::target::Profile;
+use crate::setup::target::{Profile, Target};
 use crate::setup::tool;
+use crate::users;
 
 const MOST_X86_64_TEXT: u64 = 48 * 1024;
 const MOST_STACK: u64 = 2 * 1024;
 const MOST_STACK_WITH_KERNEL_FPU: u64 = 5 * 1024;
-
-/// Targets that are only built.
-const OTHER_TARGETS: [&str; 4] =
-    [arch::UEFI, arch::THUMB, "riscv32imac-unknown-none-elf", "loongarch64-unknown-none-softfloat"];
 
 pub fn run() -> Result<()> {
     tool::require(&[tool::LLVM])?;
@@ -37,17 +33,13 @@ pub fn run() -> Result<()> {
                 loops::check(name, &functions).for_each(|outcome| report(name, profile, outcome));
             }
         }
-        for name in OTHER_TARGETS {
-            report(name, profile, build(name, profile).map(|_| "builds and links".to_owned()));
-        }
     }
     Ok(())
 }
 
 fn build(name: &str, profile: Profile) -> Result<std::path::PathBuf> {
-    // Relocations name the callee where the disassembler cannot. UEFI's linker has no such option.
-    let link: &[&str] = if name == arch::UEFI { &[] } else { &["--emit-relocs"] };
-    boot_package::build("bare", name, profile, link)
+    let level = if profile == Profile::Debug { "0" } else { "3" };
+    users::build_bare(&Target::require(name)?, users::Build::OptLevel(level))
 }
 
 fn check_budgets(name: &str, functions: &[Function]) -> Result<String> {

@@ -5,11 +5,12 @@ mod apt;
 pub mod suite;
 pub mod target;
 pub mod tool;
+pub mod toolchain;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
-use xshell::{Shell, cmd};
+use anyhow::{Context, Result, bail, ensure};
+use xshell::{Cmd, Shell, cmd};
 
 use crate::report::Skip;
 
@@ -25,6 +26,20 @@ pub fn shell() -> Result<Shell> {
     Ok(sh)
 }
 
+/// Runs `command` in silence, and returns its standard output. An error holds all that it printed.
+pub fn capture(command: Cmd<'_>) -> Result<String> {
+    let line = command.to_string();
+    let output = command.quiet().ignore_status().output()?;
+    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
+    let status = output.status;
+    ensure!(
+        status.success(),
+        "`{line}` failed ({status}):\n{}",
+        format!("{stdout}{stderr}").trim()
+    );
+    Ok(stdout.into_owned())
+}
+
 /// Skips `what` on any other host. Call it before building anything.
 pub fn require_x86_64_linux(what: &str) -> Result<()> {
     if !cfg!(all(target_arch = "x86_64", target_os = "linux")) {
@@ -33,16 +48,25 @@ pub fn require_x86_64_linux(what: &str) -> Result<()> {
     Ok(())
 }
 
+fn cache() -> Result<PathBuf> {
+    Ok(dirs::cache_dir().context("no cache folder")?.join("raid-xor"))
+}
+
+fn is_cached(name: &str) -> bool {
+    cache()
+        .is_ok_and(|cache| cache.join(format!("{name}.done")).exists() && cache.join(name).exists())
+}
+
 /// The folder `name` in the user's cache, which `make` fills the first time.
 pub fn cached(name: &str, make: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
     let sh = shell()?;
-    let cache = sh.create_dir(dirs::cache_dir().context("no cache folder")?.join("raid-xor"))?;
+    let cache = sh.create_dir(cache()?)?;
     // Another command may be making the same thing.
     let lock = std::fs::File::create(cache.join(format!("{name}.lock")))?;
     lock.lock()?;
 
     let (folder, done) = (cache.join(name), cache.join(format!("{name}.done")));
-    if !(done.exists() && folder.exists()) {
+    if !is_cached(name) {
         eprintln!("preparing {} (once)", folder.display());
         sh.remove_path(&done)?;
         sh.remove_path(&folder)?;

@@ -1,11 +1,12 @@
-//! `core` for bare targets.
+//! The standard library for other targets than the host.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use xshell::{Cmd, Shell, cmd};
 
-use super::{cached, conda, root, shell};
+use super::toolchain::Toolchain;
+use super::{cached, capture, is_cached, root, shell};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Profile {
@@ -21,10 +22,11 @@ impl Profile {
 
 /// A target that is ready to build for.
 pub struct Target {
-    name: String,
+    pub name: String,
+    toolchain: Toolchain,
     /// The JSON file of a target that is not built in.
     specification: Option<PathBuf>,
-    /// Where `core` is, if the toolchain does not have it.
+    /// Where its libraries are, if the toolchain does not have it.
     sysroot: Option<PathBuf>,
 }
 
@@ -32,6 +34,20 @@ impl Target {
     /// Finds `core` for `name`, or has rustup install it, or builds it into the user's cache.
     /// `name` may be the path of a JSON file.
     pub fn require(name: &str) -> Result<Self> {
+        Self::require_for(Toolchain::pinned()?, name)
+    }
+
+    /// As [`Self::require`], for another toolchain.
+    pub fn require_for(toolchain: Toolchain, name: &str) -> Result<Self> {
+        Self::with_crates(toolchain, name, &["core", "compiler_builtins"])
+    }
+
+    /// As [`Self::require`], with `std` and the test harness.
+    pub fn require_hosted(name: &str) -> Result<Self> {
+        Self::with_crates(Toolchain::pinned()?, name, &["std", "panic_unwind", "test"])
+    }
+
+    fn with_crates(toolchain: Toolchain, name: &str, crates: &[&str]) -> Result<Self> {
         let sh = shell()?;
         let specification = if name.ends_with(".json") {
             Some(std::fs::canonicalize(name).with_context(|| format!("cannot read {name}"))?)
@@ -40,26 +56,36 @@ impl Target {
         };
         let stem =
             specification.as_deref().and_then(Path::file_stem).and_then(|stem| stem.to_str());
-        let mut target =
-            Self { name: stem.unwrap_or(name).to_owned(), specification, sysroot: None };
+        let stem = stem.unwrap_or(name).to_owned();
+        let mut target = Self { name: stem, toolchain, specification, sysroot: None };
 
-        if target.specification.is_none() {
-            let libraries = cmd!(sh, "rustc --print target-libdir --target {name}").read()?;
-            if Path::new(&libraries).exists() || rustup(&sh, &["target", "add", name]) {
-                return Ok(target);
-            }
-        }
         // rustc refuses a `core` that was built from another specification.
         let identity = match &target.specification {
             Some(path) => format!("-{:016x}", fingerprint(&sh.read_file(path)?)),
             None => String::new(),
         };
-        let folder = format!("core-{}-{}{identity}", rust_version(&sh)?, target.name);
-        target.sysroot = Some(cached(&folder, |sysroot| target.build_core(&sh, sysroot))?);
+        let folder =
+            format!("{}-{}-{}{identity}", crates[0], target.toolchain.version, target.name);
+
+        if target.specification.is_none() {
+            let libraries = capture(target.rustc(&sh).args(["--print", "target-libdir"]))?;
+            if Path::new(libraries.trim_end()).exists() {
+                return Ok(target);
+            }
+            if !is_cached(&folder) {
+                match target.toolchain.rustup(&["target", "add", name]) {
+                    Ok(()) => return Ok(target),
+                    Err(error) => {
+                        eprintln!("note: building {} from source, as {error:#}", crates[0])
+                    }
+                }
+            }
+        }
+        target.sysroot = Some(cached(&folder, |sysroot| target.build(&sh, crates, sysroot))?);
         Ok(target)
     }
 
-    fn build_core(&self, sh: &Shell, sysroot: &Path) -> Result<()> {
+    fn build(&self, sh: &Shell, crates: &[&str], sysroot: &Path) -> Result<()> {
         let project = sh.create_temp_dir()?;
         let project = project.path();
         sh.write_file(
@@ -68,16 +94,11 @@ impl Target {
         )?;
         sh.write_file(project.join("src/lib.rs"), "#![no_std]\n")?;
         // The static library is linked with LTO, which needs the bitcode.
-        self.cargo(sh, "build", project, &["-Cembed-bitcode=yes"])
+        let cargo = self
+            .cargo(sh, "build", project, &["-Cembed-bitcode=yes"])
             .args(["--release", "--manifest-path"])
-            .arg(project.join("Cargo.toml"))
-            .args([
-                "-Zbuild-std=core,compiler_builtins",
-                "-Zbuild-std-features=compiler-builtins-mem",
-            ])
-            .env("RUSTC_BOOTSTRAP", "1")
-            .env("__CARGO_TESTS_ONLY_SRC_ROOT", rust_source()?)
-            .run()?;
+            .arg(project.join("Cargo.toml"));
+        self.toolchain.build_std(cargo, &crates.join(","))?.run()?;
 
         let libraries = sh.create_dir(sysroot.join("lib/rustlib").join(&self.name).join("lib"))?;
         for file in sh.read_dir(self.output(project, "release").join("deps"))? {
@@ -99,9 +120,11 @@ impl Target {
     ) -> Cmd<'a> {
         let mut flags: Vec<_> = rustflags.iter().map(|&flag| flag.to_owned()).collect();
         flags.extend(self.sysroot_flag());
-        let cargo = cmd!(sh, "cargo {subcommand} --quiet --target-dir {target_dir} --target")
-            .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"))
-            .quiet();
+        let cargo = (self.toolchain.cargo(sh))
+            .args([subcommand, "--quiet", "--target-dir"])
+            .arg(target_dir)
+            .arg("--target")
+            .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
         match &self.specification {
             Some(path) => cargo.arg(path).arg("-Zjson-target-spec").env("RUSTC_BOOTSTRAP", "1"),
             None => cargo.arg(&self.name),
@@ -110,7 +133,8 @@ impl Target {
 
     /// `rustc` for a built-in target.
     pub fn rustc<'a>(&self, sh: &'a Shell) -> Cmd<'a> {
-        cmd!(sh, "rustc --target").arg(&self.name).args(self.sysroot_flag()).quiet()
+        let rustc = sh.cmd(self.toolchain.program("rustc"));
+        rustc.args(["--target", &self.name]).args(self.sysroot_flag()).quiet()
     }
 
     /// What rustc needs to find `core`, if the toolchain does not have it.
@@ -126,13 +150,7 @@ impl Target {
 
 /// The standard library's source: the toolchain's, or else conda-forge's copy.
 pub fn rust_source() -> Result<PathBuf> {
-    const LIBRARY: &str = "lib/rustlib/src/rust/library";
-    let sh = shell()?;
-    let own = Path::new(&cmd!(sh, "rustc --print sysroot").read()?).join(LIBRARY);
-    if own.exists() || rustup(&sh, &["component", "add", "rust-src"]) {
-        return Ok(own);
-    }
-    Ok(conda(&format!("rust-src={}", rust_version(&sh)?))?.join(LIBRARY))
+    Toolchain::pinned()?.source()
 }
 
 /// Such as `1.95.0`.
@@ -144,9 +162,4 @@ pub fn rust_version(sh: &Shell) -> Result<String> {
 pub fn fingerprint(text: &str) -> u64 {
     use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
     BuildHasherDefault::<DefaultHasher>::new().hash_one(text)
-}
-
-/// Whether rustup could do it. It cannot offline, nor for a tier 3 target.
-pub fn rustup(sh: &Shell, arguments: &[&str]) -> bool {
-    cmd!(sh, "rustup {arguments...}").quiet().ignore_stdout().ignore_stderr().run().is_ok()
 }

@@ -4,26 +4,13 @@
 #![no_main]
 
 use core::hint::black_box;
-use core::pin::Pin;
 
-use raid_xor::{CALIBRATION_SCRATCH, Cpu, FpuGuard, KernelFpu, RegisterSet};
+use raid_xor::{CALIBRATION_SCRATCH, Cpu, KernelFpu};
+use raid_xor_users::NoGuard;
 
-/// Takes no stack, so that the jobs' own use can be measured.
-#[derive(Default)]
-struct NoGuard;
-
-// SAFETY: this program is never run.
-unsafe impl FpuGuard for NoGuard {
-    fn supports(_: RegisterSet) -> bool {
-        true
-    }
-
-    unsafe fn begin(self: Pin<&mut Self>, _: RegisterSet) -> bool {
-        true
-    }
-
-    unsafe fn end(self: Pin<&mut Self>, _: RegisterSet) {}
-}
+// With LTO, these share one assembler with the library's blocks.
+#[cfg(feature = "assembler-names")]
+core::arch::global_asm!(include_str!("../assembler_names.s"), options(raw));
 
 #[cfg_attr(target_os = "uefi", unsafe(export_name = "efi_main"))]
 #[cfg_attr(not(target_os = "uefi"), unsafe(export_name = "_start"))]

@@ -1,0 +1,71 @@
+//! A user's test of init and every job, for Miri and the sanitizers to find nothing wrong with.
+//!
+//! Given the argument `faulty`, it commits one fault of each kind instead, to show that they look.
+
+use std::hint::black_box;
+use std::mem::MaybeUninit;
+use std::thread;
+
+use raid_xor::shim::{HostFpu, SavingFpu};
+use raid_xor::*;
+
+fn main() -> Result<(), XorError> {
+    if std::env::args().any(|argument| argument == "faulty") {
+        commit_faults();
+        return Ok(());
+    }
+    arch_xor_init::<KernelFpu>();
+    every_job(520, 3)?;
+    arch_xor_init::<SavingFpu>();
+    every_job(2100, 2)?;
+
+    // Jobs may run while another thread initialises, and forces each template in turn.
+    thread::scope(|scope| {
+        let jobs = scope.spawn(|| every_job(520, 3));
+        println!("{}", arch_xor_init::<HostFpu>());
+        for template in xor_templates() {
+            xor_force(template);
+            every_job(77, 2)?;
+            if !cfg!(miri) {
+                [1, 3, 15, 40].into_iter().try_for_each(|count| every_job(4099, count))?;
+            }
+        }
+        jobs.join().expect("the jobs do not panic")
+    })
+}
+
+fn every_job(len: usize, count: usize) -> Result<(), XorError> {
+    let block = |seed: usize| (0..len).map(|at| (at * 31 + seed * 7) as u8).collect::<Vec<_>>();
+    let mut members: Vec<_> = (0..count).map(block).collect();
+    let data: Vec<&[u8]> = members.iter().map(Vec::as_slice).collect();
+    let expected: Vec<u8> =
+        (0..len).map(|at| data.iter().fold(0, |sum, member| sum ^ member[at])).collect();
+
+    let mut parity = vec![0; len];
+    xor_parity(&mut parity, &data)?;
+    assert_eq!(parity, expected);
+    xor_gen(&mut parity, &data)?;
+    xor_parity(&mut parity, &data)?;
+
+    xor_update(&mut parity, &mut members[0], &block(99))?;
+    members.push(parity);
+    xor_check(&members.iter().map(Vec::as_slice).collect::<Vec<_>>())?;
+    assert_eq!(members[0], block(99));
+    Ok(())
+}
+
+/// A data race, a branch on memory that was never written, and a read past an allocation.
+fn commit_faults() {
+    static mut SHARED: u64 = 0;
+    let block = black_box(Box::new(MaybeUninit::<u8>::uninit()));
+    // SAFETY: none of this is safe. It runs only under a checker, which stops it.
+    unsafe {
+        let racer = thread::spawn(|| (&raw mut SHARED).write_volatile(1));
+        thread::sleep(std::time::Duration::from_millis(50));
+        (&raw mut SHARED).write_volatile(2);
+        _ = racer.join();
+        if block.as_ptr().read_volatile() == block.as_ptr().add(1).read_volatile() {
+            println!("equal");
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! `cargo xtask cross-test`: the library's host tests, with their guard pages and long jobs, for
+//! other architectures under qemu-user.
+
+use anyhow::{Result, ensure};
+use xshell::{Cmd, Shell};
+
+use crate::arch::{self, Arch, Hosted};
+use crate::report::{self, Skip};
+use crate::setup::target::Target;
+use crate::setup::{capture, root, shell, tool};
+
+#[derive(clap::Args, Default)]
+pub struct Args {
+    /// Run only cases whose target and CPU contain this, such as "riscv64" or "cortex-a53".
+    filter: Option<String>,
+}
+
+pub fn run(Args { filter }: Args) -> Result<()> {
+    ensure!(cfg!(target_os = "linux"), Skip::Impossible("qemu-user needs a Linux host".into()));
+    let mut cases = Vec::new();
+    for hosted in Arch::all().flat_map(|arch| arch.row().hosted).chain([&arch::NO_SIMD]) {
+        for &(cpu, templates) in hosted.cpus {
+            cases.push((format!("{:28} {cpu:37}", hosted.target), hosted, cpu, templates));
+        }
+    }
+    cases.retain(|(title, ..)| title.contains(filter.as_deref().unwrap_or_default()));
+    ensure!(!cases.is_empty(), "no case matches");
+
+    let tools = cases.iter().flat_map(|(_, hosted, ..)| [hosted.gcc, hosted.qemu_user]);
+    tool::offer(&tools.collect::<Vec<_>>());
+    for (title, hosted, cpu, templates) in cases {
+        report::case(&title, run_suite(hosted, cpu, templates));
+    }
+    Ok(())
+}
+
+fn run_suite(hosted: &Hosted, cpu: &str, templates: &[&str]) -> Result<String> {
+    tool::require(&[hosted.gcc, hosted.qemu_user])?;
+    let log = capture(cargo_test(&shell()?, hosted, cpu)?)?;
+    let passed: Vec<_> = log
+        .lines()
+        .filter_map(|line| line.strip_prefix("test ")?.strip_suffix(" ... ok"))
+        .collect();
+    // The suite ignores a template that the CPU seems not to have.
+    for template in templates {
+        let prefix = format!("{template}::");
+        ensure!(passed.iter().any(|test| test.starts_with(&prefix)), "{template} was not tested");
+    }
+    Ok(format!("{} tests, with {}", passed.len(), templates.join(" ")))
+}
+
+fn cargo_test<'a>(sh: &'a Shell, hosted: &Hosted, cpu: &str) -> Result<Cmd<'a>> {
+    // Static programs need no tree of the target's libraries when they run.
+    let rustflags = [&format!("-Clinker={}", hosted.gcc.name), "-Ctarget-feature=+crt-static"];
+    let runner = format!("CARGO_TARGET_{}_RUNNER", hosted.target.to_uppercase().replace('-', "_"));
+    Ok(Target::require_hosted(hosted.target)?
+        .cargo(sh, "test", &root().join("target/cross"), &rustflags)
+        .args(["--locked", "--profile", "emulated", "--package", "raid-xor", "--lib", "--tests"])
+        .args(arch::feature_flag(hosted.target))
+        .args(["--", "--format", "pretty"])
+        .env(runner, format!("{} -cpu {cpu}", hosted.qemu_user.name))
+        .env("RAID_XOR_EMULATED", "1"))
+}
