@@ -69,95 +69,78 @@ pub const NO_SIMD: Hosted = Hosted {
 
 const QEMU_X86: &str = "qemu-system-x86";
 
+const X86_64_ROW: Row = Row {
+    bare: X86_64,
+    variants: &[UEFI],
+    feature: None,
+    qemu_system: Tool::program("qemu-system-x86_64", QEMU_X86),
+    disassembler: "--x86-asm-syntax=intel",
+    oldest: X86_64,
+    hosted: &[],
+};
+
+const X86_ROW: Row = Row {
+    bare: X86,
+    variants: &[],
+    feature: None,
+    qemu_system: Tool::program("qemu-system-i386", QEMU_X86),
+    disassembler: "--x86-asm-syntax=intel",
+    oldest: "i686-unknown-uefi",
+    hosted: &[Hosted {
+        target: "i686-unknown-linux-gnu",
+        gcc: Tool::program("i686-linux-gnu-gcc", "gcc-i686-linux-gnu libc6-dev-i386-cross"),
+        qemu_user: qemu_user("qemu-i386"),
+        cpus: &[("max", &["pII_mmx", "p5_mmx", "sse", "prefetch64-sse", "avx"])],
+    }],
+};
+
+const AARCH64_ROW: Row = Row {
+    bare: AARCH64,
+    variants: &[AARCH64_HARD_FLOAT, AARCH64_BE],
+    feature: None,
+    qemu_system: Tool::program("qemu-system-aarch64", "qemu-system-arm"),
+    disassembler: "--mattr=+neon,+sha3,+sve",
+    oldest: AARCH64,
+    hosted: &[Hosted {
+        target: "aarch64-unknown-linux-gnu",
+        gcc: Tool::program("aarch64-linux-gnu-gcc", "gcc-aarch64-linux-gnu libc6-dev-arm64-cross"),
+        qemu_user: qemu_user("qemu-aarch64"),
+        cpus: &[
+            ("cortex-a53", &["neon"]),
+            ("max,sve-default-vector-length=32", &["neon", "eor3"]),
+            ("max,sve-default-vector-length=256", &["neon", "eor3"]),
+        ],
+    }],
+};
+
+const RISCV64_ROW: Row = Row {
+    bare: RISCV64,
+    variants: &[RISCV64_HARD_FLOAT],
+    feature: None,
+    qemu_system: Tool::program("qemu-system-riscv64", "qemu-system-misc"),
+    disassembler: "--mattr=+m,+a,+c,+d,+v",
+    oldest: RISCV64,
+    hosted: &[Hosted {
+        target: "riscv64gc-unknown-linux-gnu",
+        gcc: Tool::program(
+            "riscv64-linux-gnu-gcc",
+            "gcc-riscv64-linux-gnu libc6-dev-riscv64-cross",
+        ),
+        qemu_user: qemu_user("qemu-riscv64"),
+        cpus: &[
+            ("rv64,v=true,vlen=128,vext_spec=v1.0", &["rvv"]),
+            ("rv64,v=true,vlen=1024,vext_spec=v1.0", &["rvv"]),
+        ],
+    }],
+};
+
 impl Arch {
     pub const fn row(self) -> &'static Row {
         match self {
-            Self::X86_64 => {
-                &const {
-                    Row {
-                        bare: X86_64,
-                        variants: &[UEFI],
-                        feature: None,
-                        qemu_system: Tool::program("qemu-system-x86_64", QEMU_X86),
-                        disassembler: "--x86-asm-syntax=intel",
-                        oldest: X86_64,
-                        hosted: &[],
-                    }
-                }
-            }
-            Self::X86 => {
-                &const {
-                    Row {
-                        bare: X86,
-                        variants: &[],
-                        feature: None,
-                        qemu_system: Tool::program("qemu-system-i386", QEMU_X86),
-                        disassembler: "--x86-asm-syntax=intel",
-                        oldest: "i686-unknown-uefi",
-                        hosted: &[Hosted {
-                            target: "i686-unknown-linux-gnu",
-                            gcc: Tool::program(
-                                "i686-linux-gnu-gcc",
-                                "gcc-i686-linux-gnu libc6-dev-i386-cross",
-                            ),
-                            qemu_user: qemu_user("qemu-i386"),
-                            cpus: &[(
-                                "max",
-                                &["pII_mmx", "p5_mmx", "sse", "prefetch64-sse", "avx"],
-                            )],
-                        }],
-                    }
-                }
-            }
-            Self::Aarch64 => {
-                &const {
-                    Row {
-                        bare: AARCH64,
-                        variants: &[AARCH64_HARD_FLOAT, AARCH64_BE],
-                        feature: None,
-                        qemu_system: Tool::program("qemu-system-aarch64", "qemu-system-arm"),
-                        disassembler: "--mattr=+neon,+sha3,+sve",
-                        oldest: AARCH64,
-                        hosted: &[Hosted {
-                            target: "aarch64-unknown-linux-gnu",
-                            gcc: Tool::program(
-                                "aarch64-linux-gnu-gcc",
-                                "gcc-aarch64-linux-gnu libc6-dev-arm64-cross",
-                            ),
-                            qemu_user: qemu_user("qemu-aarch64"),
-                            cpus: &[
-                                ("cortex-a53", &["neon"]),
-                                ("max,sve-default-vector-length=32", &["neon", "eor3"]),
-                                ("max,sve-default-vector-length=256", &["neon", "eor3"]),
-                            ],
-                        }],
-                    }
-                }
-            }
-            Self::Riscv64 => {
-                &const {
-                    Row {
-                        bare: RISCV64,
-                        variants: &[RISCV64_HARD_FLOAT],
-                        feature: None,
-                        qemu_system: Tool::program("qemu-system-riscv64", "qemu-system-misc"),
-                        disassembler: "--mattr=+m,+a,+c,+d,+v",
-                        oldest: RISCV64,
-                        hosted: &[Hosted {
-                            target: "riscv64gc-unknown-linux-gnu",
-                            gcc: Tool::program(
-                                "riscv64-linux-gnu-gcc",
-                                "gcc-riscv64-linux-gnu libc6-dev-riscv64-cross",
-                            ),
-                            qemu_user: qemu_user("qemu-riscv64"),
-                            cpus: &[
-                                ("rv64,v=true,vlen=128,vext_spec=v1.0", &["rvv"]),
-                                ("rv64,v=true,vlen=1024,vext_spec=v1.0", &["rvv"]),
-                            ],
-                        }],
-                    }
-                }
-            }
+            Self::X86_64 => &X86_64_ROW,
+            Self::X86 => &X86_ROW,
+            Self::Aarch64 => &AARCH64_ROW,
+            Self::Riscv64 => &RISCV64_ROW,
         }
     }
 
