@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use crate::setup::shell;
-use crate::setup::target::{Profile, Target};
+use crate::setup::target::Target;
 
 /// This mangling puts type parameters, and so templates, in symbol names.
 const RUSTFLAGS: &[&str] =
@@ -38,10 +38,4 @@ impl Build<'_> {
         let folder = if profile == "dev" { "debug" } else { profile };
         Ok(target.output(&target_dir, folder).join(program))
     }
-}
-
-/// A [`Build`] in a standard profile, with no features.
-pub fn build(program: &str, target: &str, profile: Profile, link: &[&str]) -> Result<PathBuf> {
-    let profile = if profile == Profile::Debug { "dev" } else { "release" };
-    Build { program, target, profile, features: "", link }.run()
 }
