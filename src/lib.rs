@@ -39,51 +39,23 @@ extern crate std;
 pub mod shim;
 
 mod arch;
-
-#[forbid(unsafe_code)]
-mod registry;
-mod simd_xor;
-
-mod active;
-#[forbid(unsafe_code)]
-mod calibrate;
 mod cpu;
-
-mod generic;
-#[forbid(unsafe_code)]
-mod self_test;
-
+mod error;
+mod fpu;
+mod job;
+mod pass;
+mod registry;
 mod template;
 
-mod custom;
-mod fused;
-
-mod engine;
-
-#[forbid(unsafe_code)]
-mod features;
-mod job;
-mod scalar;
-
-mod fpu;
-mod passes;
-
-mod kernel;
-
-#[forbid(unsafe_code)]
-mod error;
-#[forbid(unsafe_code)]
-mod span;
-
 pub use arch::{InitReport, KernelFpu};
-pub use calibrate::{CALIBRATION_SCRATCH, Calibration, Speed};
 pub use cpu::Cpu;
+pub use cpu::features::Features;
 pub use error::{Buffer, XorError};
-pub use features::Features;
 pub use fpu::{FpuGuard, RegisterSet};
 pub use registry::Registry;
-pub use simd_xor::SimdXor;
+pub use registry::calibrate::{CALIBRATION_SCRATCH, Calibration, Speed};
 pub use template::XorBlockTemplate;
+pub use template::user_simd::SimdXor;
 
 /// The built-in templates, for use without a registry.
 ///
@@ -97,7 +69,7 @@ pub mod templates {
         reason = "some architectures have none"
     )]
     pub use crate::arch::templates::*;
-    pub use crate::generic::{
+    pub use crate::template::generic::{
         XOR_BLOCK_8REGS, XOR_BLOCK_8REGS_P, XOR_BLOCK_32REGS, XOR_BLOCK_32REGS_P,
     };
 }

@@ -5,10 +5,10 @@ use core::fmt;
 use super::native;
 use super::select::{Branch, NATIVE, Tree};
 use crate::cpu::Cpu;
-use crate::features::{Facts, Features};
+use crate::cpu::features::{Facts, Features};
 use crate::fpu::FpuGuard;
-use crate::generic::GENERIC;
 use crate::registry::{Entry, MOST_BUILT_IN, Registry, Role};
+use crate::template::generic::GENERIC;
 
 impl Cpu {
     /// Asks the CPU that this runs on, with only the instructions that it is known to allow.

@@ -2,8 +2,8 @@
 //!
 //! Each architecture supplies the same items, which `portable.rs` shows at their smallest.
 
-mod guard;
 mod init;
+mod kernel_fpu;
 mod select;
 
 #[cfg_attr(any(target_arch = "x86", target_arch = "x86_64"), path = "x86/mod.rs")]
@@ -22,11 +22,11 @@ mod native;
 
 // Decoding is pure, so its tests run on any host.
 #[cfg(all(test, not(any(target_arch = "x86", target_arch = "x86_64"))))]
-#[path = "x86/features.rs"]
+#[path = "x86/decode.rs"]
 mod x86_features;
 
-pub use guard::KernelFpu;
 pub use init::InitReport;
+pub use kernel_fpu::KernelFpu;
 #[cfg(feature = "std")]
 pub(crate) use native::SaveArea;
 pub(crate) use native::templates;

@@ -1,7 +1,7 @@
 //! Architectures with no SIMD template: nothing to detect, save or lend.
 
 use crate::cpu::Cpu;
-use crate::features::{Facts, Features};
+use crate::cpu::features::{Facts, Features};
 use crate::fpu::{FpuGuard, RegisterSet};
 use crate::template::XorBlockTemplate;
 

@@ -1,6 +1,6 @@
 //! Linux's `arch_xor_init` decisions, as tables and one pure function.
 
-use crate::features::{Facts, Features};
+use crate::cpu::features::{Facts, Features};
 
 /// One branch of a decision tree.
 #[derive(Debug, PartialEq, Eq)]

@@ -5,9 +5,9 @@ use core::mem::MaybeUninit;
 use static_assertions::const_assert;
 
 use super::{Fold, Job, NARROW, PIECE, is_short_and_placed_well, worth_aligning};
-use crate::kernel::Kernel;
-use crate::passes::{self, Passes};
-use crate::span::{LINE, Span, first_line};
+use crate::pass::Kernel;
+use crate::pass::dispatch::{self, Passes};
+use crate::pass::span::{LINE, Span, first_line};
 
 /// About what a core's own cache holds.
 const L2_BYTES: usize = 1024 * 1024;
@@ -53,7 +53,7 @@ impl Job for Check<'_> {
     unsafe fn in_one_pass<K: Kernel>(self) -> bool {
         // SAFETY: the caller's contract; `is_one_pass` bounds the count.
         unsafe {
-            passes::cancels::<K::Base>(self.first.as_ptr(), self.rest, Span::whole(self.len()))
+            dispatch::cancels::<K::Base>(self.first.as_ptr(), self.rest, Span::whole(self.len()))
         }
     }
 
@@ -104,7 +104,7 @@ mod tests {
     use core::sync::atomic::Ordering::Relaxed;
 
     use super::*;
-    use crate::scalar::Fallback;
+    use crate::pass::scalar::Fallback;
 
     #[test]
     fn a_mismatch_that_is_gone_at_a_second_look_is_still_reported() {

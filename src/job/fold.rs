@@ -1,9 +1,9 @@
 //! `xor_gen` and `xor_parity`.
 
 use super::{Job, NARROW, PIECE, is_short_and_placed_well, worth_aligning};
-use crate::kernel::{FOLD, Kernel};
-use crate::passes::{self, Pass, Passes};
-use crate::span::{LINE, Span};
+use crate::pass::dispatch::{self, Pass, Passes};
+use crate::pass::span::{LINE, Span};
+use crate::pass::{FOLD, Kernel};
 
 /// From these lengths `dest` will not stay in L1 (for a copy) or L2, so reading its old contents
 /// into the cache is all waste.
@@ -91,7 +91,9 @@ impl Job for Fold<'_> {
     #[inline(always)]
     unsafe fn in_one_pass<K: Kernel>(self) -> bool {
         // SAFETY: the caller's contract; `is_one_pass` bounds the count.
-        unsafe { passes::pass::<K, FOLD>(self.dest, self.first, self.rest, Span::whole(self.len)) };
+        unsafe {
+            dispatch::pass::<K, FOLD>(self.dest, self.first, self.rest, Span::whole(self.len))
+        };
         true
     }
 
@@ -120,7 +122,7 @@ mod tests {
     use core::ptr::without_provenance_mut;
 
     use super::*;
-    use crate::scalar::Fallback;
+    use crate::pass::scalar::Fallback;
 
     #[test]
     fn only_a_long_dest_that_is_never_read_is_streamed() {

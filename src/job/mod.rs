@@ -1,5 +1,7 @@
 //! Turns a job of any size into passes that a kernel can run.
 
+pub(crate) mod run;
+
 mod check;
 mod fold;
 mod update;
@@ -8,9 +10,9 @@ pub(crate) use check::{Check, SCRATCH};
 pub(crate) use fold::Fold;
 pub(crate) use update::Update;
 
-use crate::kernel::Kernel;
-use crate::passes::Passes;
-use crate::span::{LINE, Span};
+use crate::pass::Kernel;
+use crate::pass::dispatch::Passes;
+use crate::pass::span::{LINE, Span};
 
 /// Up to this length a job is about as long as its set-up, and goes straight to its loop.
 const SHORT: usize = 8 * 1024;

@@ -1,9 +1,9 @@
 //! `xor_update`.
 
 use super::Job;
-use crate::kernel::Kernel;
-use crate::passes::{self, Passes};
-use crate::span::Span;
+use crate::pass::Kernel;
+use crate::pass::dispatch::{self, Passes};
+use crate::pass::span::Span;
 
 /// `parity ^= data ^ new`, and `data = new`.
 #[derive(Clone, Copy)]
@@ -34,7 +34,7 @@ impl Job for Update {
     unsafe fn in_one_pass<K: Kernel>(self) -> bool {
         // SAFETY: `K::Base` runs wherever `K` does, and the span is the whole of each buffer.
         unsafe {
-            passes::update::<K::Base>(self.parity, self.data, self.new, Span::whole(self.len))
+            dispatch::update::<K::Base>(self.parity, self.data, self.new, Span::whole(self.len))
         };
         true
     }

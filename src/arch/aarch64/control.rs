@@ -2,7 +2,7 @@
 
 use core::arch::asm;
 
-use super::cpu::{read_register, scalable};
+use super::detect::{read_register, scalable};
 use crate::arch::HOSTED;
 use crate::fpu::RegisterSet;
 

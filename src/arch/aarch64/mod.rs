@@ -1,12 +1,12 @@
 //! AArch64.
 
 mod control;
-mod cpu;
-mod kernel;
+mod detect;
+mod neon;
 mod save;
 
 pub(super) use control::Control;
-pub(super) use cpu::detect;
+pub(super) use detect::detect;
 pub(crate) use save::SaveArea;
 
 use crate::cpu::Cpu;
@@ -14,7 +14,7 @@ use crate::fpu::FpuGuard;
 use crate::template::XorBlockTemplate;
 
 pub(crate) mod templates {
-    pub use super::kernel::{eor3, neon};
+    pub use super::neon::{eor3, neon};
 }
 
 pub(super) const SIMD_TEMPLATES: usize = 2;

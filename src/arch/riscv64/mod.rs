@@ -1,19 +1,19 @@
 //! 64-bit RISC-V.
 
 mod control;
-mod kernel;
+mod rvv;
 mod save;
 
 pub(super) use control::Control;
 pub(crate) use save::SaveArea;
 
 use crate::cpu::Cpu;
-use crate::features::{Facts, Features};
+use crate::cpu::features::{Facts, Features};
 use crate::fpu::FpuGuard;
 use crate::template::XorBlockTemplate;
 
 pub(crate) mod templates {
-    pub use super::kernel::rvv;
+    pub use super::rvv::rvv;
 }
 
 pub(super) const SIMD_TEMPLATES: usize = 1;

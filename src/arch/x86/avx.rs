@@ -1,10 +1,10 @@
 //! `avx`: the first AVX only, whose 256-bit logic is all in the floating-point forms.
 
-use super::kernel::{Isa, Shape};
+use super::xor_loop::{Isa, Shape};
 use crate::cpu::Cpu;
-use crate::engine::SimdKernel;
-use crate::features::Features;
+use crate::cpu::features::Features;
 use crate::fpu::{FpuGuard, RegisterSet};
+use crate::job::run::SimdKernel;
 use crate::template::XorBlockTemplate;
 
 /// `avx`, if `cpu` and the guard can run it.

@@ -1,11 +1,11 @@
 //! `avx512`: AVX-512F only. It keeps to zmm20-29, which SSE and AVX code cannot see, so it needs
 //! no `vzeroupper` and the guard saves just ten registers.
 
-use super::kernel::{Isa, Shape};
+use super::xor_loop::{Isa, Shape};
 use crate::cpu::Cpu;
-use crate::engine::SimdKernel;
-use crate::features::Features;
+use crate::cpu::features::Features;
 use crate::fpu::{FpuGuard, RegisterSet};
+use crate::job::run::SimdKernel;
 use crate::template::XorBlockTemplate;
 
 /// `avx512`, if `cpu` and the guard can run it.

@@ -2,7 +2,7 @@
 
 use core::arch::asm;
 
-use super::cpu::detect;
+use super::detect::detect;
 use crate::fpu::RegisterSet;
 
 const EFLAGS_IF: usize = 1 << 9;

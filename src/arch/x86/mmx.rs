@@ -1,10 +1,10 @@
 //! `pII_mmx` and `p5_mmx`, for 32-bit CPUs from before SSE.
 
-use super::kernel::{Isa, Shape};
+use super::xor_loop::{Isa, Shape};
 use crate::cpu::Cpu;
-use crate::engine::SimdKernel;
-use crate::features::Features;
+use crate::cpu::features::Features;
 use crate::fpu::{FpuGuard, RegisterSet};
+use crate::job::run::SimdKernel;
 use crate::template::XorBlockTemplate;
 
 /// `pII_mmx`, if `cpu` and the guard can run it: 128 bytes a step.

@@ -1,21 +1,21 @@
 //! x86 and x86-64.
 
 #[macro_use]
-mod kernel;
+mod xor_loop;
 
 mod avx;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
 mod control;
-mod cpu;
-mod features;
+mod decode;
+mod detect;
 #[cfg(target_arch = "x86")]
 mod mmx;
 mod save;
 mod sse;
 
 pub(super) use control::Control;
-pub(super) use cpu::detect;
+pub(super) use detect::detect;
 pub(crate) use save::SaveArea;
 
 use crate::cpu::Cpu;

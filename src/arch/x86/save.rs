@@ -3,10 +3,10 @@
 use core::arch::asm;
 use core::mem::MaybeUninit;
 
-use super::cpu::{xcr0, zmm_may_be_live};
-use super::features::XCR0_AVX;
+use super::decode::XCR0_AVX;
 #[cfg(target_arch = "x86_64")]
-use super::features::XCR0_AVX512;
+use super::decode::XCR0_AVX512;
+use super::detect::{xcr0, zmm_may_be_live};
 use crate::fpu::RegisterSet;
 
 /// The registers that `vzeroupper` changes.

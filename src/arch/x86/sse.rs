@@ -1,10 +1,10 @@
 //! `sse` and `prefetch64-sse`: the first SSE only, so that a Pentium III can run them.
 
-use super::kernel::{Isa, Shape};
+use super::xor_loop::{Isa, Shape};
 use crate::cpu::Cpu;
-use crate::engine::SimdKernel;
-use crate::features::Features;
+use crate::cpu::features::Features;
 use crate::fpu::{FpuGuard, RegisterSet};
+use crate::job::run::SimdKernel;
 use crate::template::XorBlockTemplate;
 
 /// `sse`, if `cpu` and the guard can run it. It leaves prefetching to the CPU.

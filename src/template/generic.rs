@@ -1,9 +1,9 @@
 //! The four templates that run on any CPU.
 
-use crate::engine::Unguarded;
-use crate::fused::Fused;
-use crate::scalar::{Base, Words};
+use crate::job::run::Unguarded;
+use crate::pass::scalar::{Base, Words};
 use crate::template::XorBlockTemplate;
+use crate::template::built_in::Fused;
 
 const fn words<const HELD: usize, const PREFETCH: bool>(name: &'static str) -> XorBlockTemplate {
     let jobs = Fused::of::<Unguarded<Words<HELD, PREFETCH>>, Unguarded<Base>>();

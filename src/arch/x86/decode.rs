@@ -1,6 +1,6 @@
 //! Decodes CPUID and XCR0. Nothing here touches the hardware.
 
-use crate::features::{Facts, Features};
+use crate::cpu::features::{Facts, Features};
 
 /// What CPUID returns.
 #[derive(Clone, Copy, Default)]
@@ -56,5 +56,5 @@ fn prefers_ymm(vendor: Leaf, signature: u32) -> bool {
 }
 
 #[cfg(test)]
-#[path = "features_tests.rs"]
+#[path = "decode_tests.rs"]
 mod tests;

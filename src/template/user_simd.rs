@@ -4,13 +4,13 @@ use core::pin::pin;
 use core::slice;
 
 use crate::cpu::Cpu;
-use crate::custom::for_each_group;
-use crate::engine::{in_scalar, in_sections, repays_a_section};
-use crate::features::Features;
+use crate::cpu::features::Features;
 use crate::fpu::{FpuGuard, RegisterSet, section};
 use crate::job::Fold;
-use crate::span::Span;
+use crate::job::run::{in_scalar, in_sections, repays_a_section};
+use crate::pass::span::Span;
 use crate::template::XorBlockTemplate;
+use crate::template::user::for_each_group;
 
 /// Your own SIMD loop, for [`XorBlockTemplate::simd`]. The crate opens and bounds the guard's
 /// sections, and goes on in scalar code when the guard declines.

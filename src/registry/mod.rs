@@ -1,15 +1,18 @@
 //! The known templates, and the choice among them.
 
+pub(crate) mod active;
+pub(crate) mod calibrate;
+
 use core::{fmt, ptr};
 
 use spin::mutex::SpinMutex;
 use static_assertions::assert_impl_all;
 
-use crate::active::Active;
-use crate::calibrate::{CALIBRATION_SCRATCH, Calibration, MOST_TEMPLATES};
 use crate::error::XorError;
-use crate::generic::{GENERIC, XOR_BLOCK_32REGS};
+use crate::registry::active::Active;
+use crate::registry::calibrate::{CALIBRATION_SCRATCH, Calibration, MOST_TEMPLATES};
 use crate::template::XorBlockTemplate;
+use crate::template::generic::{GENERIC, XOR_BLOCK_32REGS};
 
 /// The generic templates, and up to five SIMD ones.
 pub(crate) const MOST_BUILT_IN: usize = 9;

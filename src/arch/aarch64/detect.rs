@@ -5,7 +5,7 @@ use core::sync::atomic::AtomicU8;
 use core::sync::atomic::Ordering::Relaxed;
 
 use crate::arch::HOSTED;
-use crate::features::{Facts, Features};
+use crate::cpu::features::{Facts, Features};
 
 /// Reads a system register. The caller must be at a level that may.
 macro_rules! read_register {

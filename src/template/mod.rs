@@ -1,11 +1,17 @@
 //! A named implementation of the four jobs.
 
+pub(crate) mod built_in;
+pub(crate) mod generic;
+pub(crate) mod self_test;
+pub(crate) mod user;
+pub(crate) mod user_simd;
+
 use core::fmt;
 
-use crate::custom::{Custom, SimdLoopFn};
 use crate::error::{Buffer, XorError};
-use crate::fused::Fused;
-use crate::span::LINE;
+use crate::pass::span::LINE;
+use crate::template::built_in::Fused;
+use crate::template::user::{Custom, SimdLoopFn};
 
 enum Jobs {
     Fused(Fused),

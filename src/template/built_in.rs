@@ -2,7 +2,7 @@
 //!
 //! Each needs buffers of equal length, kept apart as borrows keep them, on a CPU that can run `E`.
 
-use crate::engine::Engine;
+use crate::job::run::Engine;
 use crate::job::{Check, Fold, Update};
 
 /// The jobs of one engine, whose arguments all travel in registers.
@@ -13,7 +13,7 @@ pub(crate) struct Fused {
 }
 
 impl Fused {
-    /// `Base` is `E` with its kernel's [`Base`](crate::kernel::Kernel::Base).
+    /// `Base` is `E` with its kernel's [`Base`](crate::pass::Kernel::Base).
     pub(crate) const fn of<E: Engine, Base: Engine>() -> Self {
         Self { fold: fold::<E>, update: update::<Base>, check: check::<Base> }
     }

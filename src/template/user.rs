@@ -1,7 +1,7 @@
 //! A user's template: the functions that it supplies, and the jobs derived from them.
 
 use crate::job::SCRATCH;
-use crate::span::Span;
+use crate::pass::span::Span;
 
 type FoldFn = unsafe fn(&mut [u8], &[&[u8]]);
 type UpdateFn = unsafe fn(&mut [u8], &mut [u8], &[u8]);

@@ -3,11 +3,11 @@
 use core::arch::asm;
 
 use crate::cpu::Cpu;
-use crate::engine::SimdKernel;
-use crate::features::Features;
+use crate::cpu::features::Features;
 use crate::fpu::{FpuGuard, RegisterSet};
-use crate::kernel::{CHECK, Kernel, Op, UPDATE};
-use crate::span::Span;
+use crate::job::run::SimdKernel;
+use crate::pass::span::Span;
+use crate::pass::{CHECK, Kernel, Op, UPDATE};
 use crate::template::XorBlockTemplate;
 
 /// `rvv`, if `cpu` and the guard can run it.
@@ -17,7 +17,7 @@ pub fn rvv<G: FpuGuard>(cpu: Cpu) -> Option<&'static XorBlockTemplate> {
 
 struct Rvv;
 
-// SAFETY: `pass.s` uses V on v16-31.
+// SAFETY: `rvv.s` uses V on v16-31.
 unsafe impl SimdKernel for Rvv {
     const NAME: &'static str = "rvv";
     const NEEDS: Features = Features::V;
@@ -43,7 +43,7 @@ unsafe impl Kernel for Rvv {
         // changes, and the C convention lets it.
         unsafe {
             asm!(
-                include_str!("pass.s"),
+                include_str!("rvv.s"),
                 inputs = const N,
                 is_check = const (OP == CHECK) as u8,
                 is_update = const (OP == UPDATE) as u8,

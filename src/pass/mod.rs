@@ -1,6 +1,10 @@
 //! The one loop that each instruction set supplies.
 
-use crate::span::Span;
+pub(crate) mod dispatch;
+pub(crate) mod scalar;
+pub(crate) mod span;
+
+use crate::pass::span::Span;
 
 /// The most inputs that any kernel takes in one pass.
 pub(crate) const WIDEST_PASS: usize = 12;
@@ -33,7 +37,7 @@ pub(crate) unsafe trait Kernel {
     /// The most inputs for [`STREAM`], which few kernels have.
     const MAX_STREAMED: usize = 0;
 
-    /// The shortest span, at most a [line](crate::span::LINE).
+    /// The shortest span, at most a [line](crate::pass::span::LINE).
     const MIN_LEN: usize;
 
     /// The bytes that a [`CHECK`] leaves: whole words, up to a line.

@@ -2,8 +2,8 @@
 
 use core::fmt;
 
-use crate::self_test::noise;
 use crate::template::XorBlockTemplate;
+use crate::template::self_test::noise;
 
 const BLOCK: usize = 4096;
 const SOURCES: usize = 4;
@@ -104,7 +104,7 @@ impl Calibration {
             let last = sound.clone().last();
             sound.find(|(template, _)| template.name() == current.name()).or(last)
         };
-        winner.map_or(&crate::generic::XOR_BLOCK_32REGS, |(template, _)| template)
+        winner.map_or(&crate::template::generic::XOR_BLOCK_32REGS, |(template, _)| template)
     }
 
     pub(crate) fn overruled_by(self, chosen: &'static XorBlockTemplate) -> Self {

@@ -2,8 +2,8 @@
 
 use core::mem::MaybeUninit;
 
-use crate::kernel::{CHECK, FOLD, Kernel, Op, STREAM, UPDATE, WIDEST_PASS};
-use crate::span::{LINE, Span, first_line};
+use crate::pass::span::{LINE, Span, first_line};
+use crate::pass::{CHECK, FOLD, Kernel, Op, STREAM, UPDATE, WIDEST_PASS};
 
 /// One pass as `(dest, first, rest, span)`. Its contract is that of [`Kernel::pass`], with `first`
 /// and `rest` as the inputs.

@@ -8,8 +8,8 @@ use core::arch::x86_64::__cpuid_count;
 use core::sync::atomic::AtomicU8;
 use core::sync::atomic::Ordering::Relaxed;
 
-use super::features::{Leaf, decode};
-use crate::features::{Facts, Features};
+use super::decode::{Leaf, decode};
+use crate::cpu::features::{Facts, Features};
 
 pub(in crate::arch) fn detect() -> Facts {
     // SAFETY: `decode` reads XCR0 only when OSXSAVE is set.

@@ -1,10 +1,12 @@
 //! The proof that instructions can run.
 
-use crate::engine::{Guarded, SimdKernel};
-use crate::features::{Facts, Features};
+pub(crate) mod features;
+
+use crate::cpu::features::{Facts, Features};
 use crate::fpu::FpuGuard;
-use crate::fused::Fused;
+use crate::job::run::{Guarded, SimdKernel};
 use crate::template::XorBlockTemplate;
+use crate::template::built_in::Fused;
 
 /// Proof that this machine can run some [`Features`]. Safe code can only detect it, or weaken it.
 ///

@@ -3,11 +3,11 @@
 use core::arch::asm;
 
 use crate::cpu::Cpu;
-use crate::engine::SimdKernel;
-use crate::features::Features;
+use crate::cpu::features::Features;
 use crate::fpu::{FpuGuard, RegisterSet};
-use crate::kernel::{CHECK, Kernel, Op, UPDATE};
-use crate::span::Span;
+use crate::job::run::SimdKernel;
+use crate::pass::span::Span;
+use crate::pass::{CHECK, Kernel, Op, UPDATE};
 use crate::template::XorBlockTemplate;
 
 /// `neon`, if `cpu` and the guard can run it.
@@ -22,7 +22,7 @@ pub fn eor3<G: FpuGuard>(cpu: Cpu) -> Option<&'static XorBlockTemplate> {
 
 struct Neon<const TERNARY: bool>;
 
-// SAFETY: `pass.s` uses NEON on v16-31, and `eor3` only if `TERNARY`.
+// SAFETY: `neon.s` uses NEON on v16-31, and `eor3` only if `TERNARY`.
 unsafe impl<const TERNARY: bool> SimdKernel for Neon<TERNARY> {
     const NAME: &'static str = if TERNARY { "eor3" } else { "neon" };
     const NEEDS: Features = if TERNARY { Features::SHA3 } else { Features::NEON };
@@ -48,7 +48,7 @@ unsafe impl<const TERNARY: bool> Kernel for Neon<TERNARY> {
         // the C convention lets it.
         unsafe {
             asm!(
-                include_str!("pass.s"),
+                include_str!("neon.s"),
                 inputs = const N,
                 is_check = const (OP == CHECK) as u8,
                 is_update = const (OP == UPDATE) as u8,

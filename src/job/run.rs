@@ -3,13 +3,13 @@
 use core::marker::PhantomData;
 use core::pin::{Pin, pin};
 
-use crate::features::Features;
+use crate::cpu::features::Features;
 use crate::fpu::{FpuGuard, RegisterSet, section};
 use crate::job::Job;
-use crate::kernel::Kernel;
-use crate::passes::Passes;
-use crate::scalar::Fallback;
-use crate::span::{LINE, Span};
+use crate::pass::Kernel;
+use crate::pass::dispatch::Passes;
+use crate::pass::scalar::Fallback;
+use crate::pass::span::{LINE, Span};
 
 /// A way to run whole jobs.
 pub(crate) trait Engine {

@@ -1,9 +1,9 @@
-//! Makes a [`Kernel`] of `pass.s` and one instruction set's few macros.
+//! Makes a [`Kernel`] of `xor_loop.s` and one instruction set's few macros.
 
 use core::arch::asm;
 
-use crate::kernel::{CHECK, Kernel, Op, STREAM};
-use crate::span::{LINE, Span};
+use crate::pass::span::{LINE, Span};
+use crate::pass::{CHECK, Kernel, Op, STREAM};
 
 /// How a pass is unrolled.
 #[derive(Clone, Copy)]
@@ -70,7 +70,7 @@ pub(super) const fn shape<I: Isa>(op: Op, inputs: usize) -> Shape {
     if op == STREAM { Shape::from_inputs(1, 1, LINE) } else { I::SHAPES[index] }
 }
 
-/// Defines [`Isa::xor_pass`], given the assembler macros that `pass.s` asks for.
+/// Defines [`Isa::xor_pass`], given the assembler macros that `xor_loop.s` asks for.
 macro_rules! define_pass {
     ($macros:literal) => {
         #[cfg(target_arch = "x86")]
@@ -80,7 +80,7 @@ macro_rules! define_pass {
     };
     ($macros:literal, $index:tt, $($input:literal)+) => {
         #[inline(always)]
-        unsafe fn xor_pass<const OP: $crate::kernel::Op, const N: usize>(
+        unsafe fn xor_pass<const OP: $crate::pass::Op, const N: usize>(
             dest: *mut u8,
             inputs: [*const u8; N],
             len: usize,
@@ -90,7 +90,7 @@ macro_rules! define_pass {
             unsafe {
                 core::arch::asm!(
                     $macros,
-                    include_str!("pass.s"),
+                    include_str!("xor_loop.s"),
                     concat!("xor_pass ", $index, ", {dest}", $(", {", $input, "}"),+),
                     // The next block in this object file defines the macros anew.
                     "forget_macros",
@@ -100,14 +100,14 @@ macro_rules! define_pass {
                     dest = in(reg) dest,
                     inputs = const N,
                     op = const OP,
-                    FOLD = const $crate::kernel::FOLD,
-                    CHECK = const $crate::kernel::CHECK,
-                    UPDATE = const $crate::kernel::UPDATE,
-                    STREAM = const $crate::kernel::STREAM,
+                    FOLD = const $crate::pass::FOLD,
+                    CHECK = const $crate::pass::CHECK,
+                    UPDATE = const $crate::pass::UPDATE,
+                    STREAM = const $crate::pass::STREAM,
                     width = const Self::WIDTH,
-                    group = const super::kernel::shape::<Self>(OP, N).group,
-                    stride = const super::kernel::shape::<Self>(OP, N).stride,
-                    in_pairs = const super::kernel::shape::<Self>(OP, N).in_pairs as u8,
+                    group = const super::xor_loop::shape::<Self>(OP, N).group,
+                    stride = const super::xor_loop::shape::<Self>(OP, N).stride,
+                    in_pairs = const super::xor_loop::shape::<Self>(OP, N).in_pairs as u8,
                     prefetch = const Self::PREFETCH,
                     streamed = const Self::STREAMED,
                     inout($index) len.wrapping_neg() => _,

@@ -2,8 +2,8 @@
 
 use core::ops::{BitOr, BitXor};
 
-use crate::kernel::{CHECK, Kernel, Op, UPDATE};
-use crate::span::Span;
+use crate::pass::span::Span;
+use crate::pass::{CHECK, Kernel, Op, UPDATE};
 
 const WORD: usize = size_of::<usize>();
 const STEP: usize = 8 * WORD;
