@@ -7,7 +7,7 @@ use super::select::{Branch, NATIVE, Tree};
 use crate::cpu::Cpu;
 use crate::cpu::features::{Facts, Features};
 use crate::fpu::FpuGuard;
-use crate::registry::{Entry, MOST_BUILT_IN, Registry, Role};
+use crate::registry::{Entry, MAX_BUILT_IN, Registry, Role};
 use crate::template::generic::GENERIC;
 
 impl Cpu {
@@ -44,7 +44,7 @@ impl Registry {
     /// Chooses a template for `cpu`: see [`arch_xor_init`](crate::arch_xor_init).
     pub fn arch_init<G: FpuGuard>(&self, cpu: Cpu) -> InitReport {
         let simd = native::simd_templates::<G>(cpu);
-        const { assert!(GENERIC.len() + native::SIMD_TEMPLATES <= MOST_BUILT_IN) };
+        const { assert!(GENERIC.len() + native::SIMD_TEMPLATES <= MAX_BUILT_IN) };
         let report = InitReport { tree: NATIVE, facts: cpu.facts().under::<G>() };
         let Branch { candidates, forced, .. } = report.branch();
         let entries = GENERIC.into_iter().chain(simd.into_iter().flatten()).map(|template| {

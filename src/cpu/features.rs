@@ -40,7 +40,7 @@ const TABLE: [(Features, &str, Features, RegisterSet); 7] = [
 
 impl Features {
     /// The feature that brings `registers`.
-    pub(crate) fn bringing(registers: RegisterSet) -> Self {
+    pub(crate) fn for_registers(registers: RegisterSet) -> Self {
         TABLE.into_iter().find(|row| row.3 == registers).map_or(Self::all(), |row| row.0)
     }
 
@@ -103,7 +103,7 @@ impl Facts {
     }
 
     /// What keeps `features` from running at all.
-    fn barrier(self, features: Features) -> Option<Obstacle> {
+    fn why_unusable(self, features: Features) -> Option<Obstacle> {
         let needs = features.with_foundations();
         if !self.present.contains(needs) {
             Some(Obstacle::Absent)
@@ -123,11 +123,11 @@ impl Facts {
     /// What keeps `features` from being chosen.
     pub(crate) fn obstacle(self, features: Features) -> Option<Obstacle> {
         let downclocks = self.prefers_ymm && features.contains(Features::AVX512F);
-        self.barrier(features).or(downclocks.then_some(Obstacle::PrefersYmm))
+        self.why_unusable(features).or(downclocks.then_some(Obstacle::PrefersYmm))
     }
 
     pub(crate) fn can_run(self, features: Features) -> bool {
-        self.barrier(features).is_none()
+        self.why_unusable(features).is_none()
     }
 
     pub(crate) fn usable(self) -> Features {

@@ -6,7 +6,7 @@ use crate::cpu::features::{Facts, Features};
 use crate::fpu::FpuGuard;
 use crate::job::run::{Guarded, SimdKernel};
 use crate::template::XorBlockTemplate;
-use crate::template::built_in::Fused;
+use crate::template::built_in::BuiltIn;
 
 /// Proof that this machine can run some [`Features`]. Safe code can only detect it, or weaken it.
 ///
@@ -48,15 +48,19 @@ impl Cpu {
 
     /// The template for a built-in kernel, if this CPU and `G` can run it.
     #[allow(dead_code, clippy::allow_attributes, reason = "some architectures have no SIMD kernel")]
-    pub(crate) fn template<K: SimdKernel<Base: SimdKernel>, G: FpuGuard>(
+    pub(crate) fn template<K: SimdKernel<Shared: SimdKernel>, G: FpuGuard>(
         self,
     ) -> Option<&'static XorBlockTemplate> {
         let template = const {
             // SAFETY: the template is handed out only if the test below passes.
             &unsafe {
-                XorBlockTemplate::fused(K::NAME, Fused::of::<Guarded<K, G>, Guarded<K::Base, G>>())
+                XorBlockTemplate::fused(
+                    K::NAME,
+                    BuiltIn::of::<Guarded<K, G>, Guarded<K::Shared, G>>(),
+                )
             }
         };
-        self.can_run_under::<G>(K::NEEDS | Features::bringing(K::REGISTERS)).then_some(template)
+        self.can_run_under::<G>(K::NEEDS | Features::for_registers(K::REGISTERS))
+            .then_some(template)
     }
 }

@@ -5,8 +5,8 @@ use core::mem::MaybeUninit;
 use static_assertions::const_assert;
 
 use super::{Fold, Job, NARROW, PIECE, is_short_and_placed_well, worth_aligning};
-use crate::pass::Kernel;
-use crate::pass::dispatch::{self, Passes};
+use crate::pass::XorLoop;
+use crate::pass::dispatch::{self, LoopTable};
 use crate::pass::span::{LINE, Span, first_line};
 
 /// About what a core's own cache holds.
@@ -45,20 +45,24 @@ impl Job for Check<'_> {
     }
 
     #[inline(always)]
-    fn is_one_pass<K: Kernel>(self) -> bool {
+    fn is_one_pass<K: XorLoop>(self) -> bool {
         self.rest.len() < K::MAX_INPUTS && is_short_and_placed_well(self.len(), self.first.as_ptr())
     }
 
     #[inline(always)]
-    unsafe fn in_one_pass<K: Kernel>(self) -> bool {
+    unsafe fn in_one_pass<K: XorLoop>(self) -> bool {
         // SAFETY: the caller's contract; `is_one_pass` bounds the count.
         unsafe {
-            dispatch::cancels::<K::Base>(self.first.as_ptr(), self.rest, Span::whole(self.len()))
+            dispatch::xors_to_zero::<K::Shared>(
+                self.first.as_ptr(),
+                self.rest,
+                Span::whole(self.len()),
+            )
         }
     }
 
     #[inline(never)]
-    unsafe fn in_pieces(&self, span: Span, passes: &Passes) -> Option<usize> {
+    unsafe fn in_pieces(&self, span: Span, passes: &LoopTable) -> Option<usize> {
         let (first, rest) = (self.first.as_ptr(), self.rest);
         // From beyond L2, short pieces need every stream and every byte of scratch that they can
         // get. Within it, they do better in narrow passes and whole strides.
@@ -80,11 +84,11 @@ impl Job for Check<'_> {
             // SAFETY: a piece lies within `span`, and is all of it or at least a line. `dest` is
             // used only with too many buffers for one pass; then the piece fits the scratch, and
             // the first pass fills it before any reads it.
-            let cancels = unsafe {
+            let xors_to_zero = unsafe {
                 let (first, rest) = sums.all_but_the_last_pass(passes, width, piece);
                 (passes.check)(first, rest, piece)
             };
-            if cancels {
+            if xors_to_zero {
                 continue;
             }
             suspect = Some(piece.start);
@@ -112,7 +116,7 @@ mod tests {
         let check = |_, _: &[&[u8]], _| {
             FAULTY_READS.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1)).is_err()
         };
-        let passes = Passes { check, ..*Passes::of::<Fallback>() };
+        let passes = LoopTable { check, ..*LoopTable::of::<Fallback>() };
         for faulty_reads in 1..=3 {
             FAULTY_READS.store(faulty_reads, Relaxed);
             let job = Check { first: &[0; 1500], rest: &[] };

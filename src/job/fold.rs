@@ -1,9 +1,9 @@
 //! `xor_gen` and `xor_parity`.
 
 use super::{Job, NARROW, PIECE, is_short_and_placed_well, worth_aligning};
-use crate::pass::dispatch::{self, Pass, Passes};
+use crate::pass::dispatch::{self, LoopTable, Pass};
 use crate::pass::span::{LINE, Span};
-use crate::pass::{FOLD, Kernel};
+use crate::pass::{FOLD, XorLoop};
 
 /// From these lengths `dest` will not stay in L1 (for a copy) or L2, so reading its old contents
 /// into the cache is all waste.
@@ -28,7 +28,7 @@ impl<'a> Fold<'a> {
     #[inline(always)]
     pub(super) unsafe fn all_but_the_last_pass(
         self,
-        passes: &Passes,
+        passes: &LoopTable,
         width: usize,
         span: Span,
     ) -> (*const u8, &'a [&'a [u8]]) {
@@ -49,7 +49,7 @@ impl<'a> Fold<'a> {
     ///
     /// As for [`Job::in_pieces`], and `last` must be able to do the last pass.
     #[inline(always)]
-    unsafe fn in_passes(self, passes: &Passes, last: Pass, span: Span) {
+    unsafe fn in_passes(self, passes: &LoopTable, last: Pass, span: Span) {
         // SAFETY: the caller's contract, and what is left fits one pass.
         unsafe {
             let (first, rest) = self.all_but_the_last_pass(passes, NARROW, span);
@@ -58,7 +58,7 @@ impl<'a> Fold<'a> {
     }
 
     /// Whether `dest` is long, and is written once without being read.
-    fn should_stream(self, passes: &Passes) -> bool {
+    fn should_stream(self, passes: &LoopTable) -> bool {
         let long = match self.rest {
             // Some CPUs' string moves crawl when `dest` is just ahead of the source in its page.
             [] => {
@@ -84,12 +84,12 @@ impl Job for Fold<'_> {
     }
 
     #[inline(always)]
-    fn is_one_pass<K: Kernel>(self) -> bool {
+    fn is_one_pass<K: XorLoop>(self) -> bool {
         self.rest.len() < K::MAX_INPUTS && is_short_and_placed_well(self.len, self.dest)
     }
 
     #[inline(always)]
-    unsafe fn in_one_pass<K: Kernel>(self) -> bool {
+    unsafe fn in_one_pass<K: XorLoop>(self) -> bool {
         // SAFETY: the caller's contract; `is_one_pass` bounds the count.
         unsafe {
             dispatch::pass::<K, FOLD>(self.dest, self.first, self.rest, Span::whole(self.len))
@@ -98,7 +98,7 @@ impl Job for Fold<'_> {
     }
 
     #[inline(never)]
-    unsafe fn in_pieces(&self, span: Span, passes: &Passes) -> Option<usize> {
+    unsafe fn in_pieces(&self, span: Span, passes: &LoopTable) -> Option<usize> {
         // SAFETY: the caller's contract. A piece lies within `span`, and is all of it or at least a
         // line. It is streamed only if the kernel takes the count, and only to a line's start.
         unsafe {
@@ -127,7 +127,7 @@ mod tests {
     #[test]
     fn only_a_long_dest_that_is_never_read_is_streamed() {
         const MIB: usize = 1 << 20;
-        let passes = Passes { max_streamed: 3, ..*Passes::of::<Fallback>() };
+        let passes = LoopTable { max_streamed: 3, ..*LoopTable::of::<Fallback>() };
         let (dest, apart, close_behind) = (0x1010, 0x9FD0, 0x900F);
         for (first, others, len, expected) in [
             (close_behind, 2, MIB, true),

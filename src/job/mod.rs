@@ -10,8 +10,8 @@ pub(crate) use check::{Check, SCRATCH};
 pub(crate) use fold::Fold;
 pub(crate) use update::Update;
 
-use crate::pass::Kernel;
-use crate::pass::dispatch::Passes;
+use crate::pass::XorLoop;
+use crate::pass::dispatch::LoopTable;
 use crate::pass::span::{LINE, Span};
 
 /// Up to this length a job is about as long as its set-up, and goes straight to its loop.
@@ -33,21 +33,21 @@ pub(crate) trait Job: Copy {
     fn buffers(self) -> usize;
 
     /// Whether [`Self::in_one_pass`] can do the whole job, and is the best way to.
-    fn is_one_pass<K: Kernel>(self) -> bool;
+    fn is_one_pass<K: XorLoop>(self) -> bool;
 
     /// Returns `false` only for a check that found a bad byte.
     ///
     /// # Safety
     ///
     /// [`Self::is_one_pass`] must hold, the job must be `K::MIN_LEN` long, and `K` must be usable.
-    unsafe fn in_one_pass<K: Kernel>(self) -> bool;
+    unsafe fn in_one_pass<K: XorLoop>(self) -> bool;
 
     /// Does `span` of the job, whatever its shape. A check returns its first bad byte.
     ///
     /// # Safety
     ///
     /// `span` must lie within the buffers and be long enough for the kernel, which must be usable.
-    unsafe fn in_pieces(&self, span: Span, passes: &Passes) -> Option<usize>;
+    unsafe fn in_pieces(&self, span: Span, passes: &LoopTable) -> Option<usize>;
 
     #[inline(always)]
     fn touched_bytes(self) -> usize {

@@ -6,8 +6,8 @@ use core::pin::{Pin, pin};
 use crate::cpu::features::Features;
 use crate::fpu::{FpuGuard, RegisterSet, section};
 use crate::job::Job;
-use crate::pass::Kernel;
-use crate::pass::dispatch::Passes;
+use crate::pass::XorLoop;
+use crate::pass::dispatch::LoopTable;
 use crate::pass::scalar::Fallback;
 use crate::pass::span::{LINE, Span};
 
@@ -24,7 +24,7 @@ pub(crate) trait Engine {
 /// A kernel that needs no guard, and takes spans of any length.
 pub(crate) struct Unguarded<K>(PhantomData<K>);
 
-impl<K: Kernel> Engine for Unguarded<K> {
+impl<K: XorLoop> Engine for Unguarded<K> {
     #[inline(always)]
     unsafe fn run(job: impl Job) -> Option<usize> {
         const { assert!(K::MIN_LEN == 0) };
@@ -33,7 +33,7 @@ impl<K: Kernel> Engine for Unguarded<K> {
             if job.is_one_pass::<K>() && job.in_one_pass::<K>() {
                 return None;
             }
-            job.in_pieces(Span::whole(job.len()), Passes::of::<K>())
+            job.in_pieces(Span::whole(job.len()), LoopTable::of::<K>())
         }
     }
 }
@@ -44,7 +44,7 @@ impl<K: Kernel> Engine for Unguarded<K> {
 ///
 /// Its loops must use no instruction beyond `NEEDS`, and change no vector state outside
 /// `REGISTERS`.
-pub(crate) unsafe trait SimdKernel: Kernel {
+pub(crate) unsafe trait SimdKernel: XorLoop {
     const NAME: &'static str;
     const NEEDS: Features;
     const REGISTERS: RegisterSet;
@@ -71,7 +71,7 @@ impl<K: SimdKernel, G: FpuGuard> Engine for Guarded<K, G> {
                     None => return in_scalar(job),
                 }
             }
-            in_pieces_and_sections(guard, K::REGISTERS, job, Passes::of::<K>())
+            in_pieces_and_sections(guard, K::REGISTERS, job, LoopTable::of::<K>())
         }
     }
 }
@@ -103,7 +103,7 @@ unsafe fn in_pieces_and_sections(
     guard: Pin<&mut impl FpuGuard>,
     registers: RegisterSet,
     job: impl Job,
-    passes: &Passes,
+    passes: &LoopTable,
 ) -> Option<usize> {
     // SAFETY: `in_sections` passes spans of a line or more, while the guard lends the registers.
     unsafe { in_sections(guard, registers, &job, |span| job.in_pieces(span, passes)) }
@@ -140,5 +140,5 @@ pub(crate) unsafe fn in_sections<G: FpuGuard>(
         }
     }
     // SAFETY: `left` is what no section has done, and integer code runs on any span.
-    unsafe { job.in_pieces(left, Passes::of::<Fallback>()) }
+    unsafe { job.in_pieces(left, LoopTable::of::<Fallback>()) }
 }

@@ -1,8 +1,8 @@
 //! `xor_update`.
 
 use super::Job;
-use crate::pass::Kernel;
-use crate::pass::dispatch::{self, Passes};
+use crate::pass::XorLoop;
+use crate::pass::dispatch::{self, LoopTable};
 use crate::pass::span::Span;
 
 /// `parity ^= data ^ new`, and `data = new`.
@@ -26,21 +26,21 @@ impl Job for Update {
     }
 
     #[inline(always)]
-    fn is_one_pass<K: Kernel>(self) -> bool {
+    fn is_one_pass<K: XorLoop>(self) -> bool {
         !Span::whole(self.len).wants_aligning(self.data)
     }
 
     #[inline(always)]
-    unsafe fn in_one_pass<K: Kernel>(self) -> bool {
-        // SAFETY: `K::Base` runs wherever `K` does, and the span is the whole of each buffer.
+    unsafe fn in_one_pass<K: XorLoop>(self) -> bool {
+        // SAFETY: `K::Shared` runs wherever `K` does, and the span is the whole of each buffer.
         unsafe {
-            dispatch::update::<K::Base>(self.parity, self.data, self.new, Span::whole(self.len))
+            dispatch::update::<K::Shared>(self.parity, self.data, self.new, Span::whole(self.len))
         };
         true
     }
 
     #[inline(never)]
-    unsafe fn in_pieces(&self, span: Span, passes: &Passes) -> Option<usize> {
+    unsafe fn in_pieces(&self, span: Span, passes: &LoopTable) -> Option<usize> {
         for piece in span.pieces(usize::MAX, self.data) {
             // SAFETY: a piece lies within `span`, and is all of it or at least a line.
             unsafe { (passes.update)(self.parity, self.data, self.new, piece) }

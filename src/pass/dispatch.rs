@@ -3,14 +3,14 @@
 use core::mem::MaybeUninit;
 
 use crate::pass::span::{LINE, Span, first_line};
-use crate::pass::{CHECK, FOLD, Kernel, Op, STREAM, UPDATE, WIDEST_PASS};
+use crate::pass::{CHECK, FOLD, Op, STREAM, UPDATE, WIDEST_PASS, XorLoop};
 
-/// One pass as `(dest, first, rest, span)`. Its contract is that of [`Kernel::pass`], with `first`
+/// One pass as `(dest, first, rest, span)`. Its contract is that of [`XorLoop::pass`], with `first`
 /// and `rest` as the inputs.
 pub(crate) type Pass = unsafe fn(*mut u8, *const u8, &[&[u8]], Span);
 
 /// A kernel as a value, so that one copy of the code for long and wide jobs serves all kernels.
-pub(crate) struct Passes {
+pub(crate) struct LoopTable {
     pub(crate) max_inputs: usize,
     pub(crate) max_streamed: usize,
     pub(crate) fold: Pass,
@@ -19,18 +19,18 @@ pub(crate) struct Passes {
     pub(crate) update: unsafe fn(*mut u8, *mut u8, *const u8, Span),
 }
 
-impl Passes {
+impl LoopTable {
     #[inline(always)]
-    pub(crate) fn of<K: Kernel>() -> &'static Self {
+    pub(crate) fn of<K: XorLoop>() -> &'static Self {
         const {
-            assert!(K::Base::MAX_INPUTS == K::MAX_INPUTS && K::Base::MIN_LEN == K::MIN_LEN);
+            assert!(K::Shared::MAX_INPUTS == K::MAX_INPUTS && K::Shared::MIN_LEN == K::MIN_LEN);
             &Self {
                 max_inputs: K::MAX_INPUTS,
                 max_streamed: K::MAX_STREAMED,
                 stream: pass::<K, STREAM>,
                 fold: pass::<K, FOLD>,
-                check: cancels::<K::Base>,
-                update: update::<K::Base>,
+                check: xors_to_zero::<K::Shared>,
+                update: update::<K::Shared>,
             }
         }
     }
@@ -40,7 +40,7 @@ impl Passes {
 ///
 /// See [`Pass`].
 #[inline]
-pub(crate) unsafe fn pass<K: Kernel, const OP: Op>(
+pub(crate) unsafe fn pass<K: XorLoop, const OP: Op>(
     dest: *mut u8,
     first: *const u8,
     rest: &[&[u8]],
@@ -68,9 +68,9 @@ pub(crate) unsafe fn pass<K: Kernel, const OP: Op>(
 ///
 /// # Safety
 ///
-/// As for [`Kernel::pass`], and `rest` must point to `N - 1` slices.
+/// As for [`XorLoop::pass`], and `rest` must point to `N - 1` slices.
 #[inline(never)]
-unsafe fn pass_of<K: Kernel, const OP: Op, const N: usize>(
+unsafe fn pass_of<K: XorLoop, const OP: Op, const N: usize>(
     dest: *mut u8,
     first: *const u8,
     rest: *const &[u8],
@@ -87,9 +87,14 @@ unsafe fn pass_of<K: Kernel, const OP: Op, const N: usize>(
 
 /// # Safety
 ///
-/// As for [`Kernel::pass`].
+/// As for [`XorLoop::pass`].
 #[inline(never)]
-pub(crate) unsafe fn update<K: Kernel>(parity: *mut u8, data: *mut u8, new: *const u8, span: Span) {
+pub(crate) unsafe fn update<K: XorLoop>(
+    parity: *mut u8,
+    data: *mut u8,
+    new: *const u8,
+    span: Span,
+) {
     // SAFETY: these are the inputs that `UPDATE` takes, in its order, with parity as `dest`.
     unsafe { K::pass::<UPDATE, 3>(parity, [parity, data, new], span) }
 }
@@ -100,7 +105,11 @@ pub(crate) unsafe fn update<K: Kernel>(parity: *mut u8, data: *mut u8, new: *con
 ///
 /// See [`Pass`].
 #[inline(never)]
-pub(crate) unsafe fn cancels<K: Kernel>(first: *const u8, rest: &[&[u8]], span: Span) -> bool {
+pub(crate) unsafe fn xors_to_zero<K: XorLoop>(
+    first: *const u8,
+    rest: &[&[u8]],
+    span: Span,
+) -> bool {
     const WORD: usize = size_of::<usize>();
 
     let mut room = [MaybeUninit::uninit(); 2 * LINE];

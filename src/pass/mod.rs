@@ -13,7 +13,7 @@ pub(crate) const WIDEST_PASS: usize = 12;
 pub(crate) type Op = u8;
 /// Stores it to `dest`, which may be the first input.
 pub(crate) const FOLD: Op = 0;
-/// Leaves [`Kernel::RESIDUE`] bytes at `dest` itself, an aligned line: all zero only if it was.
+/// Leaves [`XorLoop::RESIDUE`] bytes at `dest` itself, an aligned line: all zero only if it was.
 pub(crate) const CHECK: Op = 1;
 /// With inputs parity, data and new: stores it to `dest`, which is parity, and copies new to data.
 pub(crate) const UPDATE: Op = 2;
@@ -26,10 +26,10 @@ pub(crate) const STREAM: Op = 3;
 /// # Safety
 ///
 /// An implementation must touch no byte of a buffer outside `span`.
-pub(crate) unsafe trait Kernel {
+pub(crate) unsafe trait XorLoop {
     /// The kernel that does this one's checks and updates. Variants differ only in how they fold,
     /// to save text. It must have the same limits, and run wherever this one does.
-    type Base: Kernel;
+    type Shared: XorLoop;
 
     /// The most inputs in one pass, from 3 to [`WIDEST_PASS`].
     const MAX_INPUTS: usize;

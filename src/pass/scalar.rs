@@ -3,7 +3,7 @@
 use core::ops::{BitOr, BitXor};
 
 use crate::pass::span::Span;
-use crate::pass::{CHECK, Kernel, Op, UPDATE};
+use crate::pass::{CHECK, Op, UPDATE, XorLoop};
 
 const WORD: usize = size_of::<usize>();
 const STEP: usize = 8 * WORD;
@@ -21,7 +21,7 @@ pub(crate) struct Words<const HELD: usize, const PREFETCH: bool>;
 pub(crate) type Fallback = Words<8, false>;
 
 /// An update that held eight words of each buffer would run out of registers.
-pub(crate) type Base = Words<1, false>;
+pub(crate) type Shared = Words<1, false>;
 
 /// What one access moves.
 trait Unit: Copy + BitXor<Output = Self> + BitOr<Output = Self> + Into<usize> {}
@@ -32,7 +32,7 @@ impl Unit for usize {}
 ///
 /// # Safety
 ///
-/// As for [`Kernel::pass`] over those units, which must be aligned in every buffer if `ALIGNED`.
+/// As for [`XorLoop::pass`] over those units, which must be aligned in every buffer if `ALIGNED`.
 #[inline(always)]
 unsafe fn block<const OP: Op, U: Unit, const HELD: usize, const ALIGNED: bool>(
     dest: *mut u8,
@@ -69,8 +69,8 @@ unsafe fn block<const OP: Op, U: Unit, const HELD: usize, const ALIGNED: bool>(
 }
 
 // SAFETY: both loops access only what they take from `span`; a prefetch is no access.
-unsafe impl<const HELD: usize, const PREFETCH: bool> Kernel for Words<HELD, PREFETCH> {
-    type Base = Base;
+unsafe impl<const HELD: usize, const PREFETCH: bool> XorLoop for Words<HELD, PREFETCH> {
+    type Shared = Shared;
 
     const MAX_INPUTS: usize = 5;
     const MIN_LEN: usize = 0;
@@ -118,7 +118,7 @@ unsafe impl<const HELD: usize, const PREFETCH: bool> Kernel for Words<HELD, PREF
 ///
 /// # Safety
 ///
-/// As for [`Kernel::pass`].
+/// As for [`XorLoop::pass`].
 #[inline(never)]
 unsafe fn remainder<const OP: Op, const N: usize>(
     dest: *mut u8,

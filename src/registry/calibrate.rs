@@ -14,7 +14,7 @@ const ROUNDS: usize = 5;
 const CALLS_PER_ROUND: usize = 160;
 
 /// The most templates that a registry can hold, and so a report.
-pub(crate) const MOST_TEMPLATES: usize = 25;
+pub(crate) const MAX_TEMPLATES: usize = 25;
 
 /// The scratch bytes that [`calibrate_xor_blocks`](crate::calibrate_xor_blocks) needs: five pages.
 /// Align them as your stripes are aligned.
@@ -43,14 +43,14 @@ pub enum Speed {
 /// ```
 #[derive(Clone, Debug)]
 pub struct Calibration {
-    results: [Option<(&'static XorBlockTemplate, Speed)>; MOST_TEMPLATES],
+    results: [Option<(&'static XorBlockTemplate, Speed)>; MAX_TEMPLATES],
     chosen: &'static XorBlockTemplate,
 }
 
 impl Calibration {
     /// A report with no measurements.
     pub(crate) fn skipped(chosen: &'static XorBlockTemplate) -> Self {
-        Self { results: [None; MOST_TEMPLATES], chosen }
+        Self { results: [None; MAX_TEMPLATES], chosen }
     }
 
     /// Measures `candidates`. `current` stays chosen if the clock cannot rank them.
@@ -72,7 +72,7 @@ impl Calibration {
             *result = Some((template, tested.map_or(Speed::Failed, |()| Speed::Unmeasured)));
         }
 
-        let mut elapsed = [[0; ROUNDS]; MOST_TEMPLATES];
+        let mut elapsed = [[0; ROUNDS]; MAX_TEMPLATES];
         for round in 0..ROUNDS {
             for (result, times) in report.results.iter().zip(&mut elapsed) {
                 let Some((template, Speed::Unmeasured)) = result else { continue };

@@ -10,12 +10,12 @@ use static_assertions::assert_impl_all;
 
 use crate::error::XorError;
 use crate::registry::active::Active;
-use crate::registry::calibrate::{CALIBRATION_SCRATCH, Calibration, MOST_TEMPLATES};
+use crate::registry::calibrate::{CALIBRATION_SCRATCH, Calibration, MAX_TEMPLATES};
 use crate::template::XorBlockTemplate;
 use crate::template::generic::{GENERIC, XOR_BLOCK_32REGS};
 
 /// The generic templates, and up to five SIMD ones.
-pub(crate) const MOST_BUILT_IN: usize = 9;
+pub(crate) const MAX_BUILT_IN: usize = 9;
 
 /// Why a template is in the registry.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,15 +37,15 @@ pub(crate) struct Entry {
 #[derive(Clone, Copy)]
 struct Entries {
     /// The built-in templates, then the registered ones in order.
-    slots: [Option<Entry>; MOST_TEMPLATES],
+    slots: [Option<Entry>; MAX_TEMPLATES],
     /// Counts changes, so that a calibration can tell that it is out of date.
-    edition: usize,
+    generation: usize,
 }
 
 impl Entries {
     /// Of two entries with one name, only the later counts.
     fn into_iter(self) -> impl Iterator<Item = Entry> {
-        (0..MOST_TEMPLATES).filter_map(move |index| {
+        (0..MAX_TEMPLATES).filter_map(move |index| {
             let (entry, later) = self.slots.get(index..)?.split_first()?;
             let entry = (*entry)?;
             let name = entry.template.name();
@@ -82,11 +82,11 @@ assert_impl_all!(Registry: Send, Sync);
 
 impl Registry {
     /// How many templates can be registered, beside the built-in ones.
-    pub const CAPACITY: usize = MOST_TEMPLATES - MOST_BUILT_IN;
+    pub const CAPACITY: usize = MAX_TEMPLATES - MAX_BUILT_IN;
 
     /// A registry of the generic templates, with `32regs` in use.
     pub const fn new() -> Self {
-        let mut slots = [None; MOST_TEMPLATES];
+        let mut slots = [None; MAX_TEMPLATES];
         let mut index = 0;
         while index < GENERIC.len() {
             slots[index] = Some(Entry { template: GENERIC[index], role: Role::Candidate });
@@ -94,7 +94,7 @@ impl Registry {
         }
         Self {
             active: Active::new(&XOR_BLOCK_32REGS),
-            entries: SpinMutex::new(Entries { slots, edition: 0 }),
+            entries: SpinMutex::new(Entries { slots, generation: 0 }),
         }
     }
 
@@ -111,12 +111,12 @@ impl Registry {
         let slot = entries
             .slots
             .iter_mut()
-            .skip(MOST_BUILT_IN)
+            .skip(MAX_BUILT_IN)
             .find(|slot| slot.is_none_or(|entry| entry.template.name() == template.name()))
             .ok_or(XorError::RegistryFull)?;
         let earlier = slot.replace(Entry { template, role: Role::Registered });
         if earlier.is_none_or(|entry| !ptr::eq(entry.template, template)) {
-            entries.edition = entries.edition.wrapping_add(1);
+            entries.generation = entries.generation.wrapping_add(1);
             self.active.offer(template);
         }
         Ok(())
@@ -156,7 +156,7 @@ impl Registry {
             .map(|entry| entry.template);
         let report = Calibration::measure(candidates, self.active(), now_ns, scratch);
         let entries = self.entries.lock();
-        if entries.edition == measured.edition {
+        if entries.generation == measured.generation {
             self.active.offer(report.chosen());
         }
         Ok(report.overruled_by(self.active()))
@@ -166,13 +166,13 @@ impl Registry {
     pub(crate) fn install(&self, mut built_in: impl Iterator<Item = Entry>, forced: bool) {
         let mut chosen = &XOR_BLOCK_32REGS;
         let mut entries = self.entries.lock();
-        for slot in entries.slots.iter_mut().take(MOST_BUILT_IN) {
+        for slot in entries.slots.iter_mut().take(MAX_BUILT_IN) {
             *slot = built_in.next();
             if let Some(Entry { template, role: Role::Candidate }) = *slot {
                 chosen = template;
             }
         }
-        entries.edition = entries.edition.wrapping_add(1);
+        entries.generation = entries.generation.wrapping_add(1);
         if forced { self.active.force(chosen) } else { self.active.reset(chosen) }
     }
 

@@ -6,16 +6,16 @@ use crate::job::run::Engine;
 use crate::job::{Check, Fold, Update};
 
 /// The jobs of one engine, whose arguments all travel in registers.
-pub(crate) struct Fused {
+pub(crate) struct BuiltIn {
     pub(crate) fold: unsafe fn(*mut u8, *const u8, &[&[u8]], usize),
     pub(crate) update: unsafe fn(*mut u8, *mut u8, *const u8, usize),
     pub(crate) check: unsafe fn(&[u8], &[&[u8]]) -> Option<usize>,
 }
 
-impl Fused {
-    /// `Base` is `E` with its kernel's [`Base`](crate::pass::Kernel::Base).
-    pub(crate) const fn of<E: Engine, Base: Engine>() -> Self {
-        Self { fold: fold::<E>, update: update::<Base>, check: check::<Base> }
+impl BuiltIn {
+    /// `Shared` is `E` with its kernel's [`Shared`](crate::pass::XorLoop::Shared).
+    pub(crate) const fn of<E: Engine, Shared: Engine>() -> Self {
+        Self { fold: fold::<E>, update: update::<Shared>, check: check::<Shared> }
     }
 }
 

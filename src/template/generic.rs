@@ -1,12 +1,12 @@
 //! The four templates that run on any CPU.
 
 use crate::job::run::Unguarded;
-use crate::pass::scalar::{Base, Words};
+use crate::pass::scalar::{Shared, Words};
 use crate::template::XorBlockTemplate;
-use crate::template::built_in::Fused;
+use crate::template::built_in::BuiltIn;
 
 const fn words<const HELD: usize, const PREFETCH: bool>(name: &'static str) -> XorBlockTemplate {
-    let jobs = Fused::of::<Unguarded<Words<HELD, PREFETCH>>, Unguarded<Base>>();
+    let jobs = BuiltIn::of::<Unguarded<Words<HELD, PREFETCH>>, Unguarded<Shared>>();
     // SAFETY: integer code runs on any machine.
     unsafe { XorBlockTemplate::fused(name, jobs) }
 }

@@ -10,12 +10,12 @@ use core::fmt;
 
 use crate::error::{Buffer, XorError};
 use crate::pass::span::LINE;
-use crate::template::built_in::Fused;
-use crate::template::user::{Custom, SimdLoopFn};
+use crate::template::built_in::BuiltIn;
+use crate::template::user::{SimdLoopFn, User};
 
 enum Jobs {
-    Fused(Fused),
-    Custom(Custom),
+    BuiltIn(BuiltIn),
+    User(User),
 }
 
 /// One implementation of the four jobs: Linux's `struct xor_block_template`.
@@ -55,7 +55,7 @@ impl XorBlockTemplate {
     /// Supplies [`xor_parity`](crate::xor_parity).
     #[must_use]
     pub const fn with_parity(mut self, parity: fn(&mut [u8], &[&[u8]])) -> Self {
-        if let Jobs::Custom(custom) = &mut self.jobs {
+        if let Jobs::User(custom) = &mut self.jobs {
             custom.parity = Some(parity);
         }
         self
@@ -64,7 +64,7 @@ impl XorBlockTemplate {
     /// Supplies [`xor_update`](crate::xor_update), as `update(parity, data, new)`.
     #[must_use]
     pub const fn with_update(mut self, update: fn(&mut [u8], &mut [u8], &[u8])) -> Self {
-        if let Jobs::Custom(custom) = &mut self.jobs {
+        if let Jobs::User(custom) = &mut self.jobs {
             custom.update = Some(update);
         }
         self
@@ -73,7 +73,7 @@ impl XorBlockTemplate {
     /// Supplies [`xor_check`](crate::xor_check). `check` returns the first bad offset, if any.
     #[must_use]
     pub const fn with_check(mut self, check: fn(&[&[u8]]) -> Option<usize>) -> Self {
-        if let Jobs::Custom(custom) = &mut self.jobs {
+        if let Jobs::User(custom) = &mut self.jobs {
             custom.check = Some(check);
         }
         self
@@ -89,7 +89,7 @@ impl XorBlockTemplate {
     ) -> Self {
         Self {
             name,
-            jobs: Jobs::Custom(Custom {
+            jobs: Jobs::User(User {
                 accumulate,
                 parity: None,
                 update: None,
@@ -102,8 +102,8 @@ impl XorBlockTemplate {
     /// # Safety
     ///
     /// The template must be used only on a machine that can run `jobs`.
-    pub(crate) const unsafe fn fused(name: &'static str, jobs: Fused) -> Self {
-        Self { name, jobs: Jobs::Fused(jobs) }
+    pub(crate) const unsafe fn fused(name: &'static str, jobs: BuiltIn) -> Self {
+        Self { name, jobs: Jobs::BuiltIn(jobs) }
     }
 
     /// The template's name: for a built-in one Linux's, such as `"avx512"`.
@@ -117,13 +117,13 @@ impl XorBlockTemplate {
         require_lengths(dest.len(), srcs, Buffer::Source)?;
         match &self.jobs {
             _ if srcs.is_empty() => {}
-            Jobs::Fused(fused) => {
+            Jobs::BuiltIn(fused) => {
                 let (len, dest) = (dest.len(), dest.as_mut_ptr());
                 // SAFETY: the lengths are equal, and the borrows keep `dest` from the sources.
                 unsafe { (fused.fold)(dest, dest, srcs, len) }
             }
             // SAFETY: the lengths are equal.
-            Jobs::Custom(custom) => unsafe { (custom.accumulate)(dest, srcs) },
+            Jobs::User(custom) => unsafe { (custom.accumulate)(dest, srcs) },
         }
         Ok(())
     }
@@ -135,7 +135,7 @@ impl XorBlockTemplate {
         srcs: &[&[u8]],
     ) -> Result<(), XorError> {
         match self.jobs {
-            Jobs::Custom(Custom { simd_loop: Some(simd_loop), .. }) if dest.len() >= LINE => {
+            Jobs::User(User { simd_loop: Some(simd_loop), .. }) if dest.len() >= LINE => {
                 require_lengths(dest.len(), srcs, Buffer::Source)?;
                 // SAFETY: the lengths are equal, and a line or more.
                 let ran = unsafe { simd_loop(dest, srcs) };
@@ -152,11 +152,11 @@ impl XorBlockTemplate {
         match (&self.jobs, srcs) {
             (_, []) => dest.fill(0),
             // SAFETY: the lengths are equal, and the borrows keep `dest` from the sources.
-            (Jobs::Fused(fused), [first, rest @ ..]) => unsafe {
+            (Jobs::BuiltIn(fused), [first, rest @ ..]) => unsafe {
                 (fused.fold)(dest.as_mut_ptr(), first.as_ptr(), rest, dest.len())
             },
             // SAFETY: the lengths are equal.
-            (Jobs::Custom(custom), _) => unsafe { custom.xor_parity(dest, srcs) },
+            (Jobs::User(custom), _) => unsafe { custom.xor_parity(dest, srcs) },
         }
         Ok(())
     }
@@ -173,11 +173,11 @@ impl XorBlockTemplate {
         require_length(parity.len(), new, Buffer::New)?;
         match &self.jobs {
             // SAFETY: the lengths are equal, and the borrows keep the buffers apart.
-            Jobs::Fused(fused) => unsafe {
+            Jobs::BuiltIn(fused) => unsafe {
                 (fused.update)(parity.as_mut_ptr(), data.as_mut_ptr(), new.as_ptr(), new.len())
             },
             // SAFETY: the lengths are equal.
-            Jobs::Custom(custom) => unsafe { custom.xor_update(parity, data, new) },
+            Jobs::User(custom) => unsafe { custom.xor_update(parity, data, new) },
         }
         Ok(())
     }
@@ -189,9 +189,9 @@ impl XorBlockTemplate {
         require_lengths(first.len(), rest, |index| Buffer::Member(index + 1))?;
         let bad_byte = match &self.jobs {
             // SAFETY: the lengths are equal.
-            Jobs::Fused(fused) => unsafe { (fused.check)(first, rest) },
+            Jobs::BuiltIn(fused) => unsafe { (fused.check)(first, rest) },
             // SAFETY: the lengths are equal.
-            Jobs::Custom(custom) => unsafe { custom.xor_check(bufs) },
+            Jobs::User(custom) => unsafe { custom.xor_check(bufs) },
         };
         bad_byte.map_or(Ok(()), |offset| Err(XorError::ParityMismatch { offset }))
     }

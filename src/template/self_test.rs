@@ -17,16 +17,16 @@ const SHAPES: [(usize, usize); 12] = [
     (512, 4),
     (520, 5),
     (587, 8),
-    (200, MOST_SOURCES),
+    (200, MAX_SOURCES),
 ];
 const LONGEST: usize = 1151;
 /// An update writes two buffers, which both have to fit the stack.
 const LONGEST_UPDATE: usize = 703;
-const MOST_SOURCES: usize = 14;
+const MAX_SOURCES: usize = 14;
 
 /// Sources are read-only, so they can all be overlapping windows of this.
-static NOISE: [u8; LONGEST + 16 * (MOST_SOURCES + 2)] = {
-    let mut bytes = [0; LONGEST + 16 * (MOST_SOURCES + 2)];
+static NOISE: [u8; LONGEST + 16 * (MAX_SOURCES + 2)] = {
+    let mut bytes = [0; LONGEST + 16 * (MAX_SOURCES + 2)];
     let mut at = 0;
     while at < bytes.len() {
         bytes[at] = noise(at);
@@ -100,7 +100,7 @@ impl XorBlockTemplate {
 
     #[inline(never)]
     fn test_stripe(&self, len: usize, count: usize) -> Result<(), XorError> {
-        let all: [&[u8]; MOST_SOURCES] = core::array::from_fn(|index| window(index + 1, len));
+        let all: [&[u8]; MAX_SOURCES] = core::array::from_fn(|index| window(index + 1, len));
         let srcs = all.get(..count).unwrap_or_default();
         let mut dest = [0; LONGEST];
         let dest = dest.get_mut(..len).unwrap_or_default();
@@ -110,7 +110,7 @@ impl XorBlockTemplate {
         self.require(self.xor_parity(dest, srcs).is_ok() && is_sum(dest, srcs), "xor_parity")?;
 
         let check = |parity: &[u8]| {
-            let mut stripe = [parity; MOST_SOURCES + 1];
+            let mut stripe = [parity; MAX_SOURCES + 1];
             stripe.iter_mut().zip(srcs).for_each(|(member, src)| *member = src);
             self.xor_check(stripe.get(..=count).unwrap_or_default())
         };

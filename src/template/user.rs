@@ -12,7 +12,7 @@ type CheckFn = unsafe fn(&[&[u8]]) -> Option<usize>;
 pub(crate) type SimdLoopFn = unsafe fn(&mut [u8], &[&[u8]]) -> bool;
 
 /// These functions, and the methods below, must be given buffers of equal length.
-pub(crate) struct Custom {
+pub(crate) struct User {
     pub(crate) accumulate: FoldFn,
     pub(crate) parity: Option<FoldFn>,
     pub(crate) update: Option<UpdateFn>,
@@ -20,7 +20,7 @@ pub(crate) struct Custom {
     pub(crate) simd_loop: Option<SimdLoopFn>,
 }
 
-impl Custom {
+impl User {
     #[inline(never)]
     pub(crate) unsafe fn xor_parity(&self, dest: &mut [u8], srcs: &[&[u8]]) {
         if self.parity.is_none() {

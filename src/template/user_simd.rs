@@ -51,7 +51,7 @@ impl XorBlockTemplate {
                 Self::derived_from(T::NAME, accumulate::<T, G>, Some(in_one_section::<T, G>))
             }
         };
-        (cpu.can_run_under::<G>(Features::bringing(T::REGISTERS)) && T::is_usable())
+        (cpu.can_run_under::<G>(Features::for_registers(T::REGISTERS)) && T::is_usable())
             .then_some(template)
     }
 }

@@ -31,7 +31,7 @@ impl Control {
         !HOSTED
             && unsafe {
                 read_register!("CurrentEL") == CURRENT_EL1
-                    && hides_nothing(read_register!("cpacr_el1"))
+                    && all_state_is_visible(read_register!("cpacr_el1"))
             }
     }
 
@@ -48,7 +48,7 @@ impl Control {
             asm!("mrs {}, daif", "msr daifset, #0b0011", out(reg) self.daif, options(nostack, preserves_flags));
             let cpacr = read_register!("cpacr_el1");
             self.cpacr = None;
-            if !hides_nothing(cpacr) {
+            if !all_state_is_visible(cpacr) {
                 return false;
             }
             if cpacr & CPACR_FP_EL1 == 0 {
@@ -93,7 +93,7 @@ pub(super) fn sve_is_on() -> bool {
 ///
 /// Needs EL1.
 #[inline(always)]
-unsafe fn hides_nothing(cpacr: u64) -> bool {
+unsafe fn all_state_is_visible(cpacr: u64) -> bool {
     // SAFETY: this is EL1, which may read the ID registers.
     let has = unsafe { scalable() };
     let visible = |exists: bool, enable| !exists || cpacr & enable != 0;

@@ -7,7 +7,7 @@ use crate::cpu::features::Features;
 use crate::fpu::{FpuGuard, RegisterSet};
 use crate::job::run::SimdKernel;
 use crate::pass::span::Span;
-use crate::pass::{CHECK, Kernel, Op, UPDATE};
+use crate::pass::{CHECK, Op, UPDATE, XorLoop};
 use crate::template::XorBlockTemplate;
 
 /// `neon`, if `cpu` and the guard can run it.
@@ -30,8 +30,8 @@ unsafe impl<const TERNARY: bool> SimdKernel for Neon<TERNARY> {
 }
 
 // SAFETY: a step runs only while more than 64 bytes are left, and the last 64 are in `span`.
-unsafe impl<const TERNARY: bool> Kernel for Neon<TERNARY> {
-    type Base = Self;
+unsafe impl<const TERNARY: bool> XorLoop for Neon<TERNARY> {
+    type Shared = Self;
 
     const MAX_INPUTS: usize = 8;
     const MIN_LEN: usize = 64;

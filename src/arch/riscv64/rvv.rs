@@ -7,7 +7,7 @@ use crate::cpu::features::Features;
 use crate::fpu::{FpuGuard, RegisterSet};
 use crate::job::run::SimdKernel;
 use crate::pass::span::Span;
-use crate::pass::{CHECK, Kernel, Op, UPDATE};
+use crate::pass::{CHECK, Op, UPDATE, XorLoop};
 use crate::template::XorBlockTemplate;
 
 /// `rvv`, if `cpu` and the guard can run it.
@@ -25,8 +25,8 @@ unsafe impl SimdKernel for Rvv {
 }
 
 // SAFETY: `vsetvli` never grants more bytes than are left.
-unsafe impl Kernel for Rvv {
-    type Base = Self;
+unsafe impl XorLoop for Rvv {
+    type Shared = Self;
 
     const MAX_INPUTS: usize = 8;
     const MIN_LEN: usize = 1;

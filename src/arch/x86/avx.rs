@@ -1,6 +1,6 @@
 //! `avx`: the first AVX only, whose 256-bit logic is all in the floating-point forms.
 
-use super::xor_loop::{Isa, Shape};
+use super::xor_loop::{Isa, Unroll};
 use crate::cpu::Cpu;
 use crate::cpu::features::Features;
 use crate::fpu::{FpuGuard, RegisterSet};
@@ -23,14 +23,14 @@ unsafe impl SimdKernel for Avx {
 
 // SAFETY: a YMM register is 32 bytes.
 unsafe impl Isa for Avx {
-    type Base = Self;
+    type Shared = Self;
 
     const WIDTH: usize = 32;
     const INPUTS: usize = 8;
-    const SHAPES: &[Shape] = &[
-        Shape::from_inputs(1, 1, 256),
-        Shape::from_inputs(3, 1, 128),
-        Shape::from_inputs(6, 4, 128),
+    const SHAPES: &[Unroll] = &[
+        Unroll::from_inputs(1, 1, 256),
+        Unroll::from_inputs(3, 1, 128),
+        Unroll::from_inputs(6, 4, 128),
     ];
     const STREAMED: usize = 1;
 

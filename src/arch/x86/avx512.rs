@@ -1,7 +1,7 @@
 //! `avx512`: AVX-512F only. It keeps to zmm20-29, which SSE and AVX code cannot see, so it needs
 //! no `vzeroupper` and the guard saves just ten registers.
 
-use super::xor_loop::{Isa, Shape};
+use super::xor_loop::{Isa, Unroll};
 use crate::cpu::Cpu;
 use crate::cpu::features::Features;
 use crate::fpu::{FpuGuard, RegisterSet};
@@ -24,16 +24,16 @@ unsafe impl SimdKernel for Avx512 {
 
 // SAFETY: a ZMM register is 64 bytes.
 unsafe impl Isa for Avx512 {
-    type Base = Self;
+    type Shared = Self;
 
     const WIDTH: usize = 64;
     const INPUTS: usize = 12;
-    const SHAPES: &[Shape] = &[
-        Shape::from_inputs(1, 1, 256).in_pairs(),
-        Shape::from_inputs(4, 1, 64).in_pairs(),
+    const SHAPES: &[Unroll] = &[
+        Unroll::from_inputs(1, 1, 256).in_pairs(),
+        Unroll::from_inputs(4, 1, 64).in_pairs(),
         // This many streams evict each other's lines, unless each is read in a longer run.
-        Shape::from_inputs(7, 8, 512),
-        Shape::from_inputs(10, 4, 256).in_pairs(),
+        Unroll::from_inputs(7, 8, 512),
+        Unroll::from_inputs(10, 4, 256).in_pairs(),
     ];
     const STREAMED: usize = 8;
 

@@ -1,6 +1,6 @@
 //! `pII_mmx` and `p5_mmx`, for 32-bit CPUs from before SSE.
 
-use super::xor_loop::{Isa, Shape};
+use super::xor_loop::{Isa, Unroll};
 use crate::cpu::Cpu;
 use crate::cpu::features::Features;
 use crate::fpu::{FpuGuard, RegisterSet};
@@ -28,11 +28,11 @@ unsafe impl<const STRIDE: usize> SimdKernel for Mmx<STRIDE> {
 
 // SAFETY: an MMX register is 8 bytes.
 unsafe impl<const STRIDE: usize> Isa for Mmx<STRIDE> {
-    type Base = Mmx<64>;
+    type Shared = Mmx<64>;
 
     const WIDTH: usize = 8;
     const INPUTS: usize = 4;
-    const SHAPES: &[Shape] = &[Shape::from_inputs(1, 4, STRIDE)];
+    const SHAPES: &[Unroll] = &[Unroll::from_inputs(1, 4, STRIDE)];
 
     // Without `emms` the x87 stack would be left full.
     define_pass!(

@@ -1,6 +1,6 @@
 //! `sse` and `prefetch64-sse`: the first SSE only, so that a Pentium III can run them.
 
-use super::xor_loop::{Isa, Shape};
+use super::xor_loop::{Isa, Unroll};
 use crate::cpu::Cpu;
 use crate::cpu::features::Features;
 use crate::fpu::{FpuGuard, RegisterSet};
@@ -28,11 +28,11 @@ unsafe impl<const PREFETCHES: bool> SimdKernel for Sse<PREFETCHES> {
 
 // SAFETY: an XMM register is 16 bytes.
 unsafe impl<const PREFETCHES: bool> Isa for Sse<PREFETCHES> {
-    type Base = Sse<false>;
+    type Shared = Sse<false>;
 
     const WIDTH: usize = 16;
     const INPUTS: usize = 8;
-    const SHAPES: &[Shape] = &[Shape::from_inputs(1, 1, 64)];
+    const SHAPES: &[Unroll] = &[Unroll::from_inputs(1, 1, 64)];
     const PREFETCH: usize = if PREFETCHES { 256 } else { 0 };
 
     // `xorps` faults on a misaligned memory operand, so it is loaded first.

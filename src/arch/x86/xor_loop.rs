@@ -1,13 +1,13 @@
-//! Makes a [`Kernel`] of `xor_loop.s` and one instruction set's few macros.
+//! Makes a [`XorLoop`] of `xor_loop.s` and one instruction set's few macros.
 
 use core::arch::asm;
 
 use crate::pass::span::{LINE, Span};
-use crate::pass::{CHECK, Kernel, Op, STREAM};
+use crate::pass::{CHECK, Op, STREAM, XorLoop};
 
 /// How a pass is unrolled.
 #[derive(Clone, Copy)]
-pub(crate) struct Shape {
+pub(crate) struct Unroll {
     /// It serves passes from this many inputs, up to the next shape.
     from_inputs: usize,
     /// Vectors summed side by side: 1, 2, 4 or 8.
@@ -18,7 +18,7 @@ pub(crate) struct Shape {
     pub(super) in_pairs: bool,
 }
 
-impl Shape {
+impl Unroll {
     pub(super) const fn from_inputs(from_inputs: usize, group: usize, stride: usize) -> Self {
         Self { from_inputs, group, stride, in_pairs: false }
     }
@@ -35,8 +35,8 @@ impl Shape {
 ///
 /// `xor_pass` must be `define_pass!`'s, over macros that move `WIDTH` bytes.
 pub(crate) unsafe trait Isa {
-    /// See [`Kernel::Base`].
-    type Base: Isa;
+    /// See [`XorLoop::Shared`].
+    type Shared: Isa;
 
     /// Bytes in a vector.
     const WIDTH: usize;
@@ -45,7 +45,7 @@ pub(crate) unsafe trait Isa {
     /// The most inputs in a streaming pass. More than one needs `v_stream`.
     const STREAMED: usize = 0;
     /// In rising order, from one input.
-    const SHAPES: &[Shape];
+    const SHAPES: &[Unroll];
     /// How far ahead to prefetch, once for each line of each input, or 0.
     const PREFETCH: usize = 0;
 
@@ -53,7 +53,7 @@ pub(crate) unsafe trait Isa {
     ///
     /// # Safety
     ///
-    /// That macro's contract, and [`Kernel::pass`]'s.
+    /// That macro's contract, and [`XorLoop::pass`]'s.
     unsafe fn xor_pass<const OP: Op, const N: usize>(
         dest: *mut u8,
         inputs: [*const u8; N],
@@ -61,13 +61,13 @@ pub(crate) unsafe trait Isa {
     );
 }
 
-pub(super) const fn shape<I: Isa>(op: Op, inputs: usize) -> Shape {
+pub(super) const fn shape<I: Isa>(op: Op, inputs: usize) -> Unroll {
     let mut index = I::SHAPES.len() - 1;
     while I::SHAPES[index].from_inputs > inputs {
         index -= 1;
     }
     // Streaming waits on memory, and so gains nothing from more code.
-    if op == STREAM { Shape::from_inputs(1, 1, LINE) } else { I::SHAPES[index] }
+    if op == STREAM { Unroll::from_inputs(1, 1, LINE) } else { I::SHAPES[index] }
 }
 
 /// Defines [`Isa::xor_pass`], given the assembler macros that `xor_loop.s` asks for.
@@ -126,8 +126,8 @@ const fn within_registers(inputs: usize) -> usize {
 
 // SAFETY: `xor_pass` touches only the `len` bytes before each pointer, as `len` is at least a
 // vector.
-unsafe impl<I: Isa> Kernel for I {
-    type Base = I::Base;
+unsafe impl<I: Isa> XorLoop for I {
+    type Shared = I::Shared;
 
     const MAX_INPUTS: usize = within_registers(I::INPUTS);
     const MAX_STREAMED: usize = within_registers(I::STREAMED);
