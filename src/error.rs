@@ -12,7 +12,7 @@ pub enum XorError {
         buffer: Buffer,
         /// Its length.
         len: usize,
-        /// The length of `dest`, `parity` or `bufs[0]`.
+        /// The length of `dest`, `parity`, `bufs[0]` or `members[lost]`.
         expected: usize,
     },
     /// The buffers given to [`xor_check`](crate::xor_check) do not XOR to zero.
@@ -42,6 +42,15 @@ pub enum XorError {
         /// The template's name.
         template: &'static str,
     },
+    /// [`xor_rebuild`](crate::xor_rebuild) was asked for a member past the last.
+    NoSuchMember {
+        /// The index given.
+        lost: usize,
+        /// How many members there are.
+        count: usize,
+    },
+    /// [`xor_mismatches`](crate::xor_mismatches) was given a sector size of zero.
+    ZeroSectorSize,
 }
 
 /// One of a job's arguments. It prints as the parameter's name.
@@ -56,6 +65,19 @@ pub enum Buffer {
     New,
     /// `bufs[i]` of [`xor_check`](crate::xor_check).
     Member(usize),
+    /// `members[i]` of [`xor_rebuild`](crate::xor_rebuild).
+    Survivor(usize),
+}
+
+impl Buffer {
+    /// An error that names this buffer, unless `bytes` has the expected length.
+    #[inline]
+    pub(crate) fn require_length(self, bytes: &[u8], expected: usize) -> Result<(), XorError> {
+        match bytes.len() {
+            len if len == expected => Ok(()),
+            len => Err(XorError::LengthMismatch { buffer: self, len, expected }),
+        }
+    }
 }
 
 impl fmt::Display for Buffer {
@@ -65,6 +87,7 @@ impl fmt::Display for Buffer {
             Self::Data => f.write_str("data"),
             Self::New => f.write_str("new"),
             Self::Member(index) => write!(f, "bufs[{index}]"),
+            Self::Survivor(index) => write!(f, "members[{index}]"),
         }
     }
 }
@@ -77,6 +100,7 @@ impl fmt::Display for XorError {
                     Buffer::Source(_) => "dest",
                     Buffer::Data | Buffer::New => "parity",
                     Buffer::Member(_) => "bufs[0]",
+                    Buffer::Survivor(_) => "the lost member",
                 };
                 write!(f, "{buffer} is {len} bytes long, but {first} is {expected}")
             }
@@ -91,6 +115,10 @@ impl fmt::Display for XorError {
             Self::GuardDeclined { template } => {
                 write!(f, "template {template} was not tested: its FPU guard declined")
             }
+            Self::NoSuchMember { lost, count } => {
+                write!(f, "cannot rebuild members[{lost}]: there are {count} members")
+            }
+            Self::ZeroSectorSize => f.write_str("the sector size is zero"),
         }
     }
 }

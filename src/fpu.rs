@@ -1,4 +1,5 @@
 //! The contract between SIMD templates and whoever owns the vector registers.
+//! It uses no other module.
 
 use core::pin::Pin;
 
@@ -21,6 +22,12 @@ pub enum RegisterSet {
     Neon,
     /// RISC-V: v16-31, `vl`, `vtype` and `vstart`.
     Rvv,
+    /// AArch64: v16-18, a part of `Neon`. Used only under a guard that does not support `Neon`, as
+    /// the stock guard does not when SVE's vectors are long.
+    NeonFew,
+    /// RISC-V: a part of `Rvv`. Of the registers from v16, and of those from v24, only as many as
+    /// hold 256 bytes, and at least one. `rvv` asks for this if the guard supports it.
+    RvvFew,
 }
 
 /// Lends the vector registers to a template: Linux's `kernel_fpu_begin` and `kernel_fpu_end`.
@@ -41,7 +48,7 @@ pub enum RegisterSet {
 /// #[derive(Default)]
 /// struct MyFpu;
 ///
-/// // SAFETY: `kernel_fpu_begin` saves all vector state and blocks preemption.
+/// // SAFETY: `kernel_fpu_begin` saves all vector state, resets the x87 and blocks preemption.
 /// unsafe impl FpuGuard for MyFpu {
 ///     fn supports(_: RegisterSet) -> bool { true }
 ///     unsafe fn begin(self: Pin<&mut Self>, _: RegisterSet) -> bool {
@@ -57,7 +64,8 @@ pub enum RegisterSet {
 ///
 /// From a `begin` that returns `true` until its `end`:
 ///
-/// - instructions on that register set must not trap on the CPU that runs the section;
+/// - instructions on that register set must not trap on the CPU that runs the section. For `Mmx`,
+///   no x87 exception may be pending: FXSAVE leaves one armed, so follow it with FNINIT;
 /// - nothing else, such as an interrupt or a task switch, may change those registers.
 ///
 /// What the section leaves in them must not reach whoever owned them before.
@@ -66,14 +74,33 @@ pub unsafe trait FpuGuard: Default {
     /// cut into several, so that interrupts are never off for long.
     const MAX_SECTION_BYTES: usize = 256 * 1024;
 
-    /// Jobs that touch fewer bytes than this run in scalar code, which is done before a guard
-    /// would have paid for itself.
+    /// A job that touches fewer bytes than this runs in scalar code, because opening the guard
+    /// would cost more than SIMD saves.
     const MIN_SECTION_BYTES: usize = 1536;
+
+    /// [`MIN_SECTION_BYTES`](Self::MIN_SECTION_BYTES) for one register set. Override it if some
+    /// sets cost more to save than others.
+    #[inline]
+    fn min_section_bytes(registers: RegisterSet) -> usize {
+        let _ = registers;
+        Self::MIN_SECTION_BYTES
+    }
+
+    /// For the C interface, whose guards name each set apart: lifts the rule in `supports`.
+    #[doc(hidden)]
+    const SETS_COUNT_ALONE: bool = false;
 
     /// Whether this guard can lend `registers`. Asked when a template is made, not for each job.
     ///
     /// `Ymm` counts only together with `Xmm`, and `Zmm` with both.
     fn supports(registers: RegisterSet) -> bool;
+
+    /// Why [`supports`](Self::supports) refused, and what would help. Init's report prints it after
+    /// words such as "CPU has AVX but".
+    fn why_unsupported(registers: RegisterSet) -> &'static str {
+        let _ = registers;
+        CANNOT_LEND
+    }
 
     /// Opens a section, or declines with `false`. After a refusal the job goes on in scalar code
     /// from where it was, and `end` is not called.
@@ -92,6 +119,33 @@ pub unsafe trait FpuGuard: Default {
     ///
     /// Must be called once after each `begin` that returned `true`, with the same `registers`.
     unsafe fn end(self: Pin<&mut Self>, registers: RegisterSet);
+}
+
+/// The reason for a refusal, when nothing more is known.
+pub(crate) const CANNOT_LEND: &str = "the FPU guard cannot lend its registers";
+
+/// The guard for a user program. It does nothing, as in User-Mode Linux.
+#[derive(Debug, Default)]
+#[cfg_attr(not(feature = "std"), expect(unreachable_pub, reason = "only `shim` exports it"))]
+pub struct NoGuard;
+
+// SAFETY: it is used only where every task has vector state of its own: under `std`, or on the word
+// of `arch_xor_init_unguarded`'s caller. The templates declare their registers to the compiler.
+unsafe impl FpuGuard for NoGuard {
+    const MAX_SECTION_BYTES: usize = usize::MAX;
+    const MIN_SECTION_BYTES: usize = 0;
+
+    fn supports(_: RegisterSet) -> bool {
+        true
+    }
+
+    #[inline(always)]
+    unsafe fn begin(self: Pin<&mut Self>, _: RegisterSet) -> bool {
+        true
+    }
+
+    #[inline(always)]
+    unsafe fn end(self: Pin<&mut Self>, _: RegisterSet) {}
 }
 
 /// Runs `work` in one section, or returns `None` if the guard declines.

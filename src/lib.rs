@@ -14,48 +14,53 @@
 //!
 //! | Job | Does | RAID use |
 //! |---|---|---|
-//! | [`xor_parity`] | `dest = XOR of sources` | write a stripe, rebuild a member |
+//! | [`xor_parity`], [`xor_parity_from`] | `dest = XOR of sources` | write a stripe |
+//! | [`xor_rebuild`] | `members[lost] = XOR of the others` | rebuild a member |
 //! | [`xor_update`] | `parity ^= data ^ new`, `data = new` | write one block |
-//! | [`xor_check`] | finds the first byte that does not XOR to zero | scrub |
-//! | [`xor_gen`] | `dest ^= XOR of sources` | Linux's own operation |
+//! | [`xor_check`], [`xor_check_from`] | finds the first byte that does not XOR to zero | verify |
+//! | [`xor_mismatches`] | finds every sector that does not | scrub |
+//! | [`xor_gen`], [`xor_gen_from`] | `dest ^= XOR of sources` | Linux's own operation |
 //!
-//! The jobs take any length, alignment and number of sources. They use no heap and no lock, never
-//! panic, and work before initialisation and in interrupt handlers. Buffers of unequal length are
-//! an error, found before any byte is written.
+//! The `_from` forms take any iterator of buffers, and [`raw`] takes pointers. The jobs take any
+//! length, alignment and number of sources. They use no heap and no lock, never panic, and work
+//! before init and in interrupt handlers. Buffers of unequal length are an error, found before any
+//! byte is written.
 //!
 //! [`arch_xor_init`] picks a [`XorBlockTemplate`] for the CPU. SIMD templates run inside an
 //! [`FpuGuard`]: the stock [`KernelFpu`], your kernel's own, or in user space `shim::HostFpu`
 //! (feature `std`).
 
 #![no_std]
+// On a 16-bit target the crate is this one error, and nothing else.
+#![cfg_attr(target_pointer_width = "16", doc = compile_error!("raid-xor needs pointers of 32 bits or more"))]
+#![cfg(not(target_pointer_width = "16"))]
 #![warn(missing_debug_implementations, unreachable_pub)]
 
 #[cfg(any(feature = "std", test))]
 extern crate std;
 
-// Each module uses only those in the groups below its own.
-
-#[cfg(feature = "std")]
-pub mod shim;
-
+// Each layer uses only those to its right: arch, registry, template, job, pass, cpu, fpu.
 mod arch;
 mod cpu;
+#[forbid(unsafe_code)]
 mod error;
 mod fpu;
 mod job;
 mod pass;
+pub mod raw;
 mod registry;
+#[cfg(feature = "std")]
+pub mod shim;
 mod template;
 
+#[cfg(all(target_arch = "riscv64", target_pointer_width = "64"))]
+pub use arch::MachineFpu;
 pub use arch::{InitReport, KernelFpu};
-pub use cpu::Cpu;
-pub use cpu::features::Features;
+pub use cpu::{Cpu, Features};
 pub use error::{Buffer, XorError};
 pub use fpu::{FpuGuard, RegisterSet};
-pub use registry::Registry;
-pub use registry::calibrate::{CALIBRATION_SCRATCH, Calibration, Speed};
-pub use template::XorBlockTemplate;
-pub use template::user_simd::SimdXor;
+pub use registry::{CALIBRATION_SCRATCH, Calibration, Registry, Speed};
+pub use template::{SimdXor, XorBlockTemplate};
 
 /// The built-in templates, for use without a registry.
 ///
@@ -159,18 +164,135 @@ pub fn xor_check(bufs: &[&[u8]]) -> Result<(), XorError> {
     xor_active().xor_check(bufs)
 }
 
-/// The template that the four jobs use now.
+/// [`xor_gen`] for sources of any type, from any iterator that can be cloned.
+///
+/// ```
+/// let (mut dest, sectors) = ([1; 512], [[2; 512], [4; 512]]);
+/// raid_xor::xor_gen_from(&mut dest, &sectors)?;
+/// assert_eq!(dest, [7; 512]);
+/// # Ok::<(), raid_xor::XorError>(())
+/// ```
+///
+/// Here and in the other `_from` functions, an iterator whose clones give other buffers may get a
+/// wrong result or a late error, but nothing worse. No iterator runs inside a guard's section.
+///
+/// # Errors
+///
+/// [`XorError::LengthMismatch`], with nothing written.
+#[inline]
+pub fn xor_gen_from<'a, B: AsRef<[u8]> + ?Sized + 'a>(
+    dest: &mut [u8],
+    srcs: impl IntoIterator<Item = &'a B, IntoIter: Clone>,
+) -> Result<(), XorError> {
+    xor_active().xor_gen_from(dest, srcs)
+}
+
+/// [`xor_parity`] for sources of any type, from any iterator that can be cloned.
+///
+/// ```
+/// let (data, mut parity) = (vec![0x11; 3 * 4096], [0; 4096]);
+/// raid_xor::xor_parity_from(&mut parity, data.chunks(4096))?;
+/// assert_eq!(parity, [0x11; 4096]);
+/// # Ok::<(), raid_xor::XorError>(())
+/// ```
+///
+/// # Errors
+///
+/// [`XorError::LengthMismatch`], with nothing written.
+#[inline]
+pub fn xor_parity_from<'a, B: AsRef<[u8]> + ?Sized + 'a>(
+    dest: &mut [u8],
+    srcs: impl IntoIterator<Item = &'a B, IntoIter: Clone>,
+) -> Result<(), XorError> {
+    xor_active().xor_parity_from(dest, srcs)
+}
+
+/// [`xor_check`] for members of any type, from any iterator that can be cloned.
+///
+/// ```
+/// let stripe: Vec<Box<[u8]>> = vec![[3; 512].into(), [5; 512].into(), [6; 512].into()];
+/// assert_eq!(raid_xor::xor_check_from(&stripe), Ok(()));
+/// ```
+///
+/// # Errors
+///
+/// [`XorError::ParityMismatch`] with the first bad byte, or [`XorError::LengthMismatch`].
+#[inline]
+pub fn xor_check_from<'a, B: AsRef<[u8]> + ?Sized + 'a>(
+    bufs: impl IntoIterator<Item = &'a B, IntoIter: Clone>,
+) -> Result<(), XorError> {
+    xor_active().xor_check_from(bufs)
+}
+
+/// The byte offset of each sector of a stripe that does not XOR to zero, in rising order. The last
+/// sector may be short. The checking is done as the result is iterated.
+///
+/// ```
+/// let mut stripe = [[0; 2000]; 3];
+/// (stripe[0][700], stripe[2][1999]) = (1, 1);
+/// assert!(raid_xor::xor_mismatches(&stripe, 512)?.eq([512, 1536]));
+/// # Ok::<(), raid_xor::XorError>(())
+/// ```
+///
+/// # Errors
+///
+/// [`XorError::LengthMismatch`] or [`XorError::ZeroSectorSize`].
+#[inline]
+pub fn xor_mismatches<'a, B: AsRef<[u8]> + ?Sized + 'a>(
+    bufs: impl IntoIterator<Item = &'a B, IntoIter: Clone>,
+    sector: usize,
+) -> Result<impl Iterator<Item = usize>, XorError> {
+    xor_active().xor_mismatches(bufs, sector)
+}
+
+/// Sets `members[lost]` to the XOR of the others: a rebuild, or a stripe's parity.
+///
+/// ```
+/// let mut stripe = [[3; 512], [0; 512], [6; 512]];
+/// raid_xor::xor_rebuild(&mut stripe, 1)?;
+/// assert_eq!(stripe[1], [5; 512]);
+/// # Ok::<(), raid_xor::XorError>(())
+/// ```
+///
+/// # Errors
+///
+/// [`XorError::LengthMismatch`] or [`XorError::NoSuchMember`], with nothing written.
+#[inline]
+pub fn xor_rebuild<B: AsRef<[u8]> + AsMut<[u8]>>(
+    members: &mut [B],
+    lost: usize,
+) -> Result<(), XorError> {
+    xor_active().xor_rebuild(members, lost)
+}
+
+/// The template that the jobs use now.
 #[inline]
 pub fn xor_active() -> &'static XorBlockTemplate {
     REGISTRY.active()
 }
 
 /// Detects the CPU and chooses a template as Linux does, to run under the guard `G`. Call it once
-/// at boot, after enabling vector state. It reads no clock.
+/// at boot, after [`KernelFpu::enable_this_cpu`] or your own like it. It reads no clock and takes
+/// no lock, and works before an Arm CPU's MMU is on.
 ///
 /// Like Linux, it forces `avx512` or `avx` where it chooses them. Otherwise it leaves candidates
-/// for [`calibrate_xor_blocks`], and the last of them serves until then. Any earlier choice,
+/// for [`calibrate_xor_blocks`], and the last of them is active until then. Any earlier choice,
 /// forced or not, is replaced; registered templates stay.
+///
+/// # What the embedder must ensure
+///
+/// Code cannot see these for itself:
+///
+/// - Off x86, a target whose `os` is `none` or `uefi` is taken for a kernel. In a user task built
+///   for one, this function and [`KernelFpu`] trap: call [`arch_xor_init_unguarded`] with
+///   [`Cpu::assume`]. In RISC-V's M-mode, use `MachineFpu`.
+/// - A higher level, such as EL2 with CPTR_EL2.TFP, must not trap the vector unit on any CPU once
+///   the kernel has turned it on for the boot CPU.
+/// - All CPUs must have the same instructions. If they differ, pass [`arch_xor_init_with`] only
+///   what they share.
+/// - Buffers must not page-fault: under [`KernelFpu`] a job reads them with interrupts masked.
+/// - A handler that cannot be masked, such as an NMI's, must save any vector register that it
+///   uses. Running a job does that by itself.
 pub fn arch_xor_init<G: FpuGuard>() -> InitReport {
     arch_xor_init_with::<G>(Cpu::detect())
 }
@@ -180,7 +302,19 @@ pub fn arch_xor_init_with<G: FpuGuard>(cpu: Cpu) -> InitReport {
     REGISTRY.arch_init::<G>(cpu)
 }
 
-/// Adds a candidate for calibration. Until then it serves, unless a template is forced.
+/// [`arch_xor_init_with`] for code that needs no guard: a `no_std` user task, or a kernel that
+/// saves vector state at every entry and switches it with every task.
+///
+/// # Safety
+///
+/// Wherever a job runs, `cpu`'s features must be switched on, and vector registers must be the
+/// running code's own to change, as they are in a user program.
+pub unsafe fn arch_xor_init_unguarded(cpu: Cpu) -> InitReport {
+    // SAFETY: the caller promises that no job needs a guard.
+    unsafe { REGISTRY.arch_init_unguarded(cpu) }
+}
+
+/// Adds a candidate for calibration. Until then it is active, unless a template is forced.
 ///
 /// Registering a template again does nothing. Another of the same name takes its place.
 ///
@@ -197,8 +331,24 @@ pub fn xor_force(template: &'static XorBlockTemplate) {
     REGISTRY.force(template);
 }
 
+/// Lifts a force, yours or init's, so that calibration can race your templates against `avx512`.
+/// The active template stays until a calibration or a registration replaces it.
+///
+/// ```
+/// use raid_xor::{CALIBRATION_SCRATCH, arch_xor_init, calibrate_xor_blocks, shim, xor_unforce};
+///
+/// let chosen = arch_xor_init::<shim::HostFpu>().chosen();
+/// xor_unforce();
+/// let report = calibrate_xor_blocks(shim::clock(), &mut [0; CALIBRATION_SCRATCH])?;
+/// assert!(report.results().any(|(template, _)| template.name() == chosen.name()));
+/// # Ok::<(), raid_xor::XorError>(())
+/// ```
+pub fn xor_unforce() {
+    REGISTRY.unforce();
+}
+
 /// Every registered template, and every built-in one that this CPU and guard can run, including
-/// those that [`arch_xor_init`] passed over.
+/// those that [`arch_xor_init`] passed over. One that has failed its self-test is left out.
 pub fn xor_templates() -> impl Iterator<Item = &'static XorBlockTemplate> {
     REGISTRY.templates()
 }
@@ -219,8 +369,8 @@ pub fn xor_find(name: &str) -> Option<&'static XorBlockTemplate> {
 /// forced.
 ///
 /// `now_ns` gives nanoseconds from any origin. Each candidate gets 800 calls of [`xor_gen`] on four
-/// 4096-byte sources in `scratch`, whatever the clock does. If it is too coarse to time every
-/// candidate, the choice stays as it was.
+/// 4096-byte sources in `scratch`, and at most 160 more to find the clock's tick. If 160 calls of any
+/// candidate take less than eight ticks, the choice stays as it was, and the report says so.
 ///
 /// ```
 /// use raid_xor::{CALIBRATION_SCRATCH, calibrate_xor_blocks, shim};

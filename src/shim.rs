@@ -5,40 +5,29 @@ use core::pin::Pin;
 use std::time::Instant;
 
 use crate::arch::SaveArea;
+pub use crate::fpu::NoGuard as HostFpu;
 use crate::fpu::{FpuGuard, RegisterSet};
-
-/// The guard for a user program. It does nothing, as in User-Mode Linux.
-#[derive(Debug, Default)]
-pub struct HostFpu;
-
-// SAFETY: the operating system enables and switches vector state for every thread, and the
-// templates declare their registers to the compiler.
-unsafe impl FpuGuard for HostFpu {
-    const MAX_SECTION_BYTES: usize = usize::MAX;
-    const MIN_SECTION_BYTES: usize = 0;
-
-    fn supports(_: RegisterSet) -> bool {
-        true
-    }
-
-    #[inline(always)]
-    unsafe fn begin(self: Pin<&mut Self>, _: RegisterSet) -> bool {
-        true
-    }
-
-    #[inline(always)]
-    unsafe fn end(self: Pin<&mut Self>, _: RegisterSet) {}
-}
 
 /// [`KernelFpu`](crate::KernelFpu)'s own save and restore code, without its privileged steps: for
 /// testing and timing that code in user space.
-#[derive(Default)]
 pub struct SavingFpu(SaveArea);
 
-// SAFETY: as for `HostFpu`; saving changes nothing in that.
+impl Default for SavingFpu {
+    #[inline]
+    fn default() -> Self {
+        const { Self(SaveArea::UNINIT) }
+    }
+}
+
+// SAFETY: the operating system enables and switches vector state for every thread.
 unsafe impl FpuGuard for SavingFpu {
+    #[inline]
+    fn min_section_bytes(registers: RegisterSet) -> usize {
+        SaveArea::min_section_bytes(registers)
+    }
+
     fn supports(registers: RegisterSet) -> bool {
-        SaveArea::holds(registers)
+        SaveArea::prepare_for(registers)
     }
 
     #[inline(always)]
@@ -50,7 +39,7 @@ unsafe impl FpuGuard for SavingFpu {
     #[inline(always)]
     unsafe fn end(self: Pin<&mut Self>, registers: RegisterSet) {
         // SAFETY: `begin` has saved these registers.
-        unsafe { self.0.restore(registers) }
+        unsafe { self.get_mut().0.restore(registers) }
     }
 }
 

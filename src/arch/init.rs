@@ -3,12 +3,11 @@
 use core::fmt;
 
 use super::native;
-use super::select::{Branch, NATIVE, Tree};
-use crate::cpu::Cpu;
-use crate::cpu::features::{Facts, Features};
-use crate::fpu::FpuGuard;
-use crate::registry::{Entry, MAX_BUILT_IN, Registry, Role};
-use crate::template::generic::GENERIC;
+use super::offer::{Choice, Policy};
+use crate::cpu::{Cpu, Facts, Features};
+use crate::fpu::{FpuGuard, NoGuard};
+use crate::registry::{MAX_BUILT_IN, Registry};
+use crate::template::XorBlockTemplate;
 
 impl Cpu {
     /// Asks the CPU that this runs on, with only the instructions that it is known to allow.
@@ -19,40 +18,49 @@ impl Cpu {
     /// | AArch64 | the ID registers | `std`'s detection, or else the target's features |
     /// | RISC-V | nothing: use [`assume`](Self::assume) | Linux's `AT_HWCAP` with `std` |
     ///
-    /// Off x86, "a kernel" is a target whose `os` is `none` or `uefi`. Every CPU of the machine is
-    /// taken to have the same instructions. Whether each has them switched on is the guard's
-    /// business.
+    /// Off x86, "a kernel" is a target whose `os` is `none` or `uefi`. So a user task that is built
+    /// for one must use [`assume`](Self::assume) instead. Under Miri there are no features.
     pub fn detect() -> Self {
+        let facts = if cfg!(miri) { Facts::of(Features::empty()) } else { native::detect() };
         // SAFETY: these facts were read from this machine.
-        unsafe { Self::from_facts(native::detect()) }
+        unsafe { Self::from_facts(facts) }
     }
 
-    /// Takes your word for the features: for RISC-V, or a kernel that keeps its own table.
+    /// Takes your word for the features, and asks the hardware nothing: for RISC-V, a user task, or
+    /// a kernel that keeps its own table. Leave out AVX-512 where it lowers the clock.
     ///
     /// # Safety
     ///
     /// Every CPU that will run a job must have `features`, and must be able to run them inside
-    /// any guard section that opens. On RISC-V, [`KernelFpu`](crate::KernelFpu) also needs S-mode.
+    /// any guard section that opens.
     pub unsafe fn assume(features: Features) -> Self {
-        let facts = Facts { prefers_ymm: native::detect().prefers_ymm, ..Facts::of(features) };
+        // Miri cannot run assembly.
+        let features = if cfg!(miri) { Features::empty() } else { features };
         // SAFETY: these facts call nothing usable beyond `features`, which the caller vouches for.
-        unsafe { Self::from_facts(facts) }
+        unsafe { Self::from_facts(Facts::of(features)) }
     }
 }
 
 impl Registry {
     /// Chooses a template for `cpu`: see [`arch_xor_init`](crate::arch_xor_init).
     pub fn arch_init<G: FpuGuard>(&self, cpu: Cpu) -> InitReport {
-        let simd = native::simd_templates::<G>(cpu);
-        const { assert!(GENERIC.len() + native::SIMD_TEMPLATES <= MAX_BUILT_IN) };
-        let report = InitReport { tree: NATIVE, facts: cpu.facts().under::<G>() };
-        let Branch { candidates, forced, .. } = report.branch();
-        let entries = GENERIC.into_iter().chain(simd.into_iter().flatten()).map(|template| {
-            let candidate = candidates.contains(&template.name());
-            Entry { template, role: if candidate { Role::Candidate } else { Role::Listed } }
-        });
-        self.install(entries, *forced);
-        report
+        let table = const {
+            assert!(native::table::<G>().len() <= MAX_BUILT_IN);
+            native::table::<G>()
+        };
+        let choice = Choice { table, facts: cpu.facts().under::<G>() };
+        self.install(&|index| choice.row(index), choice.chosen());
+        InitReport(choice)
+    }
+
+    /// Chooses a template that opens no guard: see
+    /// [`arch_xor_init_unguarded`](crate::arch_xor_init_unguarded).
+    ///
+    /// # Safety
+    ///
+    /// As for that function.
+    pub unsafe fn arch_init_unguarded(&self, cpu: Cpu) -> InitReport {
+        self.arch_init::<NoGuard>(cpu)
     }
 }
 
@@ -60,42 +68,42 @@ impl Registry {
 ///
 /// ```text
 /// xor: usable CPU features: SSE AVX
-/// xor: not using avx512: CPU has AVX-512 but XCR0 does not enable it
+/// xor: not using avx512: CPU does not report AVX-512
 /// xor: using avx
 /// ```
 #[derive(Clone, Copy, Debug)]
-pub struct InitReport {
-    pub(super) tree: &'static Tree,
-    pub(super) facts: Facts,
-}
+pub struct InitReport(pub(super) Choice);
 
 impl InitReport {
     /// What the CPU has, the operating system has enabled and the guard supports.
     pub fn features(&self) -> Features {
-        self.facts.usable()
+        self.0.facts.usable()
     }
 
-    fn branch(&self) -> &'static Branch {
-        self.tree.choose(self.facts)
+    /// The template that init made active.
+    pub fn chosen(&self) -> &'static XorBlockTemplate {
+        self.0.chosen().template
     }
 }
 
 impl fmt::Display for InitReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name = |branch: &Branch| branch.candidates.last().copied().unwrap_or_default();
+        let (facts, (best, better)) = (&self.0.facts, self.0.best_and_better());
         writeln!(f, "xor: usable CPU features: {}", self.features())?;
-        for branch in self.tree.simd {
-            let Some(obstacle) = self.facts.obstacle(branch.needs) else { break };
-            write!(f, "xor: not using {}: ", name(branch))?;
-            obstacle.explain(branch.needs, f)?;
-            writeln!(f)?;
+        // One line for each instruction set, under the name of its last template.
+        let mut told = None;
+        for offer in better.iter().rev() {
+            if offer.needs == best.needs || told.replace(offer.needs) == Some(offer.needs) {
+                continue;
+            }
+            let Some(obstacle) = facts.why_not_chosen(offer.needs, offer.registers) else {
+                continue;
+            };
+            write!(f, "xor: not using {}: ", offer.name())?;
+            facts.explain(obstacle, offer.needs, f)?;
+            f.write_str("\n")?;
         }
-        let chosen = self.branch();
-        write!(
-            f,
-            "xor: using {}{}",
-            name(chosen),
-            if chosen.forced { "" } else { " until calibration" }
-        )
+        let until = if best.policy == Policy::Forced { "" } else { " until calibration" };
+        write!(f, "xor: using {}{until}", best.name())
     }
 }

@@ -1,67 +1,142 @@
 //! The stock guard: the same steps on every architecture.
 
-use core::fmt;
-use core::marker::PhantomData;
-use core::pin::Pin;
+use super::native;
 
-use super::native::{Control, SaveArea};
-use crate::fpu::{FpuGuard, RegisterSet};
+/// Defines a guard from an architecture's save area and its `Control`, which does what needs
+/// privilege.
+macro_rules! stock_guard {
+    ($(#[$doc:meta])* $name:ident, $control:ty) => {
+        $(#[$doc])*
+        pub struct $name {
+            area: $crate::arch::native::SaveArea,
+            /// Set from `begin` to `end`.
+            control: core::mem::MaybeUninit<$control>,
+            /// A section belongs to one CPU.
+            not_send: core::marker::PhantomData<*mut ()>,
+        }
 
-/// The guard for a kernel that has no `kernel_fpu_begin`.
-///
-/// It masks interrupts, saves on the stack only the registers that the template changes, and puts
-/// everything back afterwards. It nests, so interrupt and NMI handlers may run jobs too. It works
-/// with lazy FPU switching, and declines on a CPU whose vector state is not set up; it never
-/// traps.
-///
-/// The kernel must be built soft-float, so that the compiler leaves vector registers alone.
-///
-/// It needs ring 0, EL1 or S-mode. In a user program it supports nothing, so scalar code runs.
-/// AArch64 and RISC-V cannot tell at run time, and take a target whose `os` is `none` or `uefi` for
-/// a kernel. On a CPU with SME, a kernel that disables SME and leaves NEON on for all code must
-/// first leave streaming mode.
-#[derive(Default)]
-pub struct KernelFpu {
-    area: SaveArea,
-    control: Control,
-    /// A section belongs to one CPU.
-    not_send: PhantomData<*mut ()>,
-}
-
-// SAFETY: `Control::enter` succeeds only where the registers can be used on this CPU, and masks
-// interrupts, so the section cannot be preempted or moved. A handler that cannot be masked and
-// uses vectors must save them, as one that runs a job does. `restore` undoes the template's writes.
-unsafe impl FpuGuard for KernelFpu {
-    fn supports(registers: RegisterSet) -> bool {
-        SaveArea::holds(registers) && Control::can_lend(registers)
-    }
-
-    #[inline(always)]
-    unsafe fn begin(self: Pin<&mut Self>, registers: RegisterSet) -> bool {
-        let Self { area, control, .. } = self.get_mut();
-        // SAFETY: `supports` found that this code is privileged. `save` runs only once `enter`
-        // has switched the unit on, and `leave` only after `enter`.
-        unsafe {
-            let open = control.enter(registers) && area.save(registers);
-            if !open {
-                control.leave();
+        impl $name {
+            /// Turns this CPU's vector unit on, as far as it has one. Call it on each CPU, and on
+            /// the boot CPU before init.
+            ///
+            /// | Architecture | Sets |
+            /// |---|---|
+            /// | x86 | CR0.MP with CR0.EM clear, CR4.OSFXSR, OSXMMEXCPT and OSXSAVE, and XCR0 up to AVX-512 |
+            /// | AArch64 | CPACR_EL1.FPEN, or at EL2 its like in CPTR_EL2. SVE and SME stay as they are. |
+            /// | RISC-V | VS, if it is off |
+            ///
+            /// This lets user programs use those registers too. The guard preserves them, but your
+            /// scheduler must switch them, or one task will see and damage another's. That goes for
+            /// SSE as well, and FXSAVE does not cover AVX.
+            ///
+            /// # Safety
+            ///
+            /// The caller must run at the guard's privilege level. Nothing may rely on the unit
+            /// being off, as lazy FPU switching or a save area of a fixed size may.
+            pub unsafe fn enable_this_cpu() {
+                if !cfg!(miri) {
+                    // SAFETY: the caller is privileged, and nothing relies on the unit being off.
+                    unsafe { <$control>::enable_this_cpu() }
+                }
             }
-            open
         }
-    }
 
-    #[inline(always)]
-    unsafe fn end(self: Pin<&mut Self>, registers: RegisterSet) {
-        // SAFETY: `begin` has entered, and saved these registers.
-        unsafe {
-            self.area.restore(registers);
-            self.control.leave();
+        impl Default for $name {
+            #[inline]
+            fn default() -> Self {
+                // A constant, so that an unoptimised build makes no copies of the save area.
+                const {
+                    Self {
+                        area: $crate::arch::native::SaveArea::UNINIT,
+                        control: core::mem::MaybeUninit::uninit(),
+                        not_send: core::marker::PhantomData,
+                    }
+                }
+            }
         }
-    }
+
+        // SAFETY: `enter` succeeds only where the registers can be used on this CPU, and masks
+        // interrupts, so the section cannot be preempted or moved. A handler that cannot be masked
+        // and uses vectors must save them, as one that runs a job does. `restore` undoes the
+        // template's writes.
+        unsafe impl $crate::FpuGuard for $name {
+            #[inline]
+            fn min_section_bytes(registers: $crate::RegisterSet) -> usize {
+                $crate::arch::native::SaveArea::min_section_bytes(registers)
+            }
+
+            fn supports(registers: $crate::RegisterSet) -> bool {
+                !cfg!(miri)
+                    && <$control>::refusal(registers).is_none()
+                    && $crate::arch::native::SaveArea::prepare_for(registers)
+            }
+
+            fn why_unsupported(registers: $crate::RegisterSet) -> &'static str {
+                let refusal = if cfg!(miri) { None } else { <$control>::refusal(registers) };
+                refusal.unwrap_or($crate::fpu::CANNOT_LEND)
+            }
+
+            #[inline(always)]
+            unsafe fn begin(self: core::pin::Pin<&mut Self>, registers: $crate::RegisterSet) -> bool {
+                let Self { area, control, .. } = self.get_mut();
+                // SAFETY: `supports` found that this code is privileged. `save` runs only once
+                // `enter` has switched the unit on, and `leave` only after `enter`.
+                unsafe {
+                    let (entered, usable) = <$control>::enter(registers);
+                    let control = control.write(entered);
+                    let open = usable && area.save(registers);
+                    if !open {
+                        control.leave();
+                    }
+                    open
+                }
+            }
+
+            #[inline(always)]
+            unsafe fn end(self: core::pin::Pin<&mut Self>, registers: $crate::RegisterSet) {
+                let Self { area, control, .. } = self.get_mut();
+                // SAFETY: `begin` has entered, and saved these registers.
+                unsafe {
+                    area.restore(registers);
+                    control.assume_init_ref().leave();
+                }
+            }
+        }
+
+        impl core::fmt::Debug for $name {
+            fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+                f.debug_struct(stringify!($name)).finish_non_exhaustive()
+            }
+        }
+    };
 }
 
-impl fmt::Debug for KernelFpu {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("KernelFpu").finish_non_exhaustive()
+stock_guard! {
+    /// The guard for a kernel that has no `kernel_fpu_begin`.
+    ///
+    /// It masks interrupts, saves on the stack only the registers that the template changes, and
+    /// puts everything back afterwards. It nests, so interrupt and NMI handlers may run jobs too. It
+    /// works with lazy FPU switching, and declines on a CPU whose vector state is not set up.
+    ///
+    /// It needs ring 0, EL1, EL2 or S-mode; RISC-V's M-mode has `MachineFpu`. In a user program it
+    /// supports nothing, so scalar code runs. [`arch_xor_init`](crate::arch_xor_init) lists what it
+    /// cannot see for itself.
+    KernelFpu, native::Control
+}
+
+impl KernelFpu {
+    /// Lets sections stop asking each CPU whether it is set up, which on x86 saves reading CR4 and
+    /// XCR0 for every job. It applies to `shim::SavingFpu` too, and cannot be undone. Lazy FPU
+    /// switching still works.
+    ///
+    /// # Safety
+    ///
+    /// From now on, every CPU that runs a job must have vector state enabled just as this one has
+    /// now. That includes CPUs which start later, or wake from suspend.
+    pub unsafe fn assume_all_cpus_enabled() {
+        if !cfg!(miri) {
+            // SAFETY: the same promise.
+            unsafe { native::assume_all_cpus_enabled() }
+        }
     }
 }

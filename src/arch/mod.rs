@@ -1,37 +1,41 @@
-//! Everything that names an instruction set.
+//! Everything that names an instruction set: detection, the stock guard, and the SIMD loops.
+//! It uses all the layers below it: `registry`, `template`, `job`, `pass`, `cpu` and `fpu`.
 //!
 //! Each architecture supplies the same items, which `portable.rs` shows at their smallest.
 
 mod init;
+#[macro_use]
 mod kernel_fpu;
-mod select;
+mod offer;
 
-#[cfg_attr(any(target_arch = "x86", target_arch = "x86_64"), path = "x86/mod.rs")]
-#[cfg_attr(target_arch = "aarch64", path = "aarch64/mod.rs")]
-#[cfg_attr(target_arch = "riscv64", path = "riscv64/mod.rs")]
+// The module is `portable.rs`, unless a row here gives it another path.
+//
+// An architecture's assembly needs pointers that fill its registers, which x32 and ILP32 do not
+// have. And CPUID traps in an SGX enclave.
+#[cfg_attr(target_arch = "x86", path = "x86/mod.rs")]
 #[cfg_attr(
-    not(any(
-        target_arch = "x86",
-        target_arch = "x86_64",
-        target_arch = "aarch64",
-        target_arch = "riscv64"
-    )),
-    path = "portable.rs"
+    all(target_arch = "x86_64", target_pointer_width = "64", not(target_env = "sgx")),
+    path = "x86/mod.rs"
 )]
-mod native;
-
-// Decoding is pure, so its tests run on any host.
-#[cfg(all(test, not(any(target_arch = "x86", target_arch = "x86_64"))))]
-#[path = "x86/decode.rs"]
-mod x86_features;
+#[cfg_attr(all(target_arch = "aarch64", target_pointer_width = "64"), path = "aarch64/mod.rs")]
+#[cfg_attr(all(target_arch = "riscv64", target_pointer_width = "64"), path = "riscv64/mod.rs")]
+mod portable;
 
 pub use init::InitReport;
 pub use kernel_fpu::KernelFpu;
+#[cfg(all(target_arch = "riscv64", target_pointer_width = "64"))]
+pub use native::MachineFpu;
 #[cfg(feature = "std")]
 pub(crate) use native::SaveArea;
 pub(crate) use native::templates;
+use portable as native;
 
-/// Whether to take this code for a user program. AArch64 and RISC-V have no way to ask that does
-/// not trap, so only the targets that kernels are built for count as privileged.
-#[cfg(any(target_arch = "aarch64", target_arch = "riscv64"))]
+/// Whether to take this code for a user program. Off x86 there is no way to ask that does not trap,
+/// so only the targets that kernels are built for count as privileged.
+#[allow(dead_code, clippy::allow_attributes, reason = "x86 can ask")]
 const HOSTED: bool = cfg!(feature = "std") || !cfg!(any(target_os = "none", target_os = "uefi"));
+
+/// Why the stock guard refuses there.
+#[allow(dead_code, clippy::allow_attributes, reason = "some architectures have nothing to refuse")]
+const IN_USER_MODE: &str =
+    "KernelFpu cannot run in a user program; use shim::HostFpu or arch_xor_init_unguarded";

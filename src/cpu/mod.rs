@@ -1,12 +1,15 @@
-//! The proof that instructions can run.
+//! Which instructions can run, and why the others cannot.
+//! It uses `fpu`, and knows no template.
 
-pub(crate) mod features;
+#[forbid(unsafe_code)]
+mod facts;
+#[forbid(unsafe_code)]
+mod features;
 
-use crate::cpu::features::{Facts, Features};
-use crate::fpu::FpuGuard;
-use crate::job::run::{Guarded, SimdKernel};
-use crate::template::XorBlockTemplate;
-use crate::template::built_in::BuiltIn;
+pub(crate) use facts::Facts;
+pub use features::Features;
+
+use crate::fpu::{FpuGuard, RegisterSet};
 
 /// Proof that this machine can run some [`Features`]. Safe code can only detect it, or weaken it.
 ///
@@ -16,6 +19,7 @@ use crate::template::built_in::BuiltIn;
 /// arch_xor_init_with::<HostFpu>(Cpu::detect().without(Features::AVX512F));
 /// assert!(xor_find("avx512").is_none());
 /// ```
+// Invariant: this machine can run whatever the facts call usable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Cpu(Facts);
 
@@ -42,25 +46,12 @@ impl Cpu {
         self.0.usable()
     }
 
-    pub(crate) fn can_run_under<G: FpuGuard>(self, features: Features) -> bool {
-        self.0.under::<G>().can_run(features)
-    }
-
-    /// The template for a built-in kernel, if this CPU and `G` can run it.
-    #[allow(dead_code, clippy::allow_attributes, reason = "some architectures have no SIMD kernel")]
-    pub(crate) fn template<K: SimdKernel<Shared: SimdKernel>, G: FpuGuard>(
+    /// Whether a loop that needs `features`, and changes `registers`, can run under `G`.
+    pub(crate) fn can_run_under<G: FpuGuard>(
         self,
-    ) -> Option<&'static XorBlockTemplate> {
-        let template = const {
-            // SAFETY: the template is handed out only if the test below passes.
-            &unsafe {
-                XorBlockTemplate::fused(
-                    K::NAME,
-                    BuiltIn::of::<Guarded<K, G>, Guarded<K::Shared, G>>(),
-                )
-            }
-        };
-        self.can_run_under::<G>(K::NEEDS | Features::for_registers(K::REGISTERS))
-            .then_some(template)
+        features: Features,
+        registers: Option<RegisterSet>,
+    ) -> bool {
+        self.0.under::<G>().can_run(features, registers)
     }
 }

@@ -1,70 +1,76 @@
-//! Turns a job of any size into passes that a kernel can run.
-
-pub(crate) mod run;
+//! One job: cuts it into sections, pieces and passes that a loop can run, for all templates alike.
+//! It uses `pass` and `fpu`.
 
 mod check;
 mod fold;
+mod run;
+#[forbid(unsafe_code)]
+mod search;
 mod update;
 
-pub(crate) use check::{Check, SCRATCH};
+pub(crate) use check::Check;
 pub(crate) use fold::Fold;
+pub(crate) use run::{in_scalar, in_sections, run, run_in_pieces, worth_a_section};
+pub(crate) use search::{BadSectors, first_bad_unit};
 pub(crate) use update::Update;
 
-use crate::pass::XorLoop;
 use crate::pass::dispatch::LoopTable;
-use crate::pass::span::{LINE, Span};
+use crate::pass::{Inputs, LINE, Span, XorLoop};
 
-/// Up to this length a job is about as long as its set-up, and goes straight to its loop.
+/// Up to this length, cutting a job into pieces would cost more than it could save.
 const SHORT: usize = 8 * 1024;
 
 /// A job of several passes finishes this much of each buffer at a time, while it is in L2.
-const PIECE: usize = 256 * 1024;
+const MAX_PIECE: usize = 256 * 1024;
 
-/// The most sources in each of several passes. Wider passes overrun the ways of L1 and L2, as
-/// pages all start in the same set.
+/// The most sources in each of several passes. Wider passes evict each other's lines from L1 and
+/// L2, because all pages start in the same cache set.
 const NARROW: usize = 8;
 
-/// One of the jobs, over buffers of equal length that stay borrowed while it exists.
+/// One of the jobs, over the same span of some buffers.
+///
+/// A job's methods that are `unsafe` need its buffers to be valid over that span, and those that it
+/// writes to be apart from the rest.
 pub(crate) trait Job: Copy {
-    /// The length of each buffer.
-    fn len(self) -> usize;
+    fn span(&self) -> Span;
 
     /// How many buffers the job touches.
-    fn buffers(self) -> usize;
+    fn buffers(&self) -> usize;
 
     /// Whether [`Self::in_one_pass`] can do the whole job, and is the best way to.
-    fn is_one_pass<K: XorLoop>(self) -> bool;
+    fn is_one_pass<L: XorLoop>(&self) -> bool;
 
-    /// Returns `false` only for a check that found a bad byte.
+    /// Returns `false` only for a check that found a mismatch.
     ///
     /// # Safety
     ///
-    /// [`Self::is_one_pass`] must hold, the job must be `K::MIN_LEN` long, and `K` must be usable.
-    unsafe fn in_one_pass<K: XorLoop>(self) -> bool;
+    /// [`Self::is_one_pass`] must hold, the job must be `L::MIN_LEN` long, and `L` must be usable.
+    unsafe fn in_one_pass<L: XorLoop>(&self) -> bool;
 
-    /// Does `span` of the job, whatever its shape. A check returns its first bad byte.
+    /// Does `span` of the job, whatever its shape. A check returns where its first bad piece starts.
     ///
     /// # Safety
     ///
-    /// `span` must lie within the buffers and be long enough for the kernel, which must be usable.
-    unsafe fn in_pieces(&self, span: Span, passes: &LoopTable) -> Option<usize>;
+    /// `span` must lie within the job's and be long enough for the loop, which must be usable.
+    unsafe fn in_pieces(&self, span: Span, loops: &LoopTable) -> Option<usize>;
 
     #[inline(always)]
-    fn touched_bytes(self) -> usize {
-        self.len().saturating_mul(self.buffers())
+    fn touched_bytes(&self) -> usize {
+        self.span().len().saturating_mul(self.buffers())
     }
 }
 
-/// The buffer to align pieces to: `own`, unless it is outnumbered by sources that agree.
-#[inline(always)]
-fn worth_aligning(own: *const u8, rest: &[&[u8]]) -> *const u8 {
-    match rest {
-        [.., a, b] if a.as_ptr().addr() % LINE == b.as_ptr().addr() % LINE => b.as_ptr(),
+/// The buffer to align pieces to: `own`, unless the last two sources agree on another alignment.
+#[inline]
+fn worth_aligning(own: *const u8, rest: &Inputs<'_>) -> *const u8 {
+    match (rest.get(rest.len().wrapping_sub(2)), rest.get(rest.len().wrapping_sub(1))) {
+        (Some(a), Some(b)) if a.addr() % LINE == b.addr() % LINE => b,
         _ => own,
     }
 }
 
+/// Whether `span` is best done as one piece.
 #[inline(always)]
-fn is_short_and_placed_well(len: usize, buffer: *const u8) -> bool {
-    len <= SHORT && !Span::whole(len).wants_aligning(buffer)
+fn is_one_piece(span: Span, buffer: *const u8) -> bool {
+    span.len() <= SHORT && !span.wants_aligning(buffer)
 }

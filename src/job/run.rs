@@ -1,112 +1,92 @@
 //! Where a job runs: in scalar code, or in guarded sections that fall back to it.
 
-use core::marker::PhantomData;
 use core::pin::{Pin, pin};
 
-use crate::cpu::features::Features;
+use super::Job;
 use crate::fpu::{FpuGuard, RegisterSet, section};
-use crate::job::Job;
-use crate::pass::XorLoop;
 use crate::pass::dispatch::LoopTable;
 use crate::pass::scalar::Fallback;
-use crate::pass::span::{LINE, Span};
+use crate::pass::{LINE, Span, XorLoop};
 
-/// A way to run whole jobs.
-pub(crate) trait Engine {
-    /// Does all of `job`. A check returns its first bad byte.
-    ///
-    /// # Safety
-    ///
-    /// This CPU must be able to run the engine.
-    unsafe fn run(job: impl Job) -> Option<usize>;
-}
-
-/// A kernel that needs no guard, and takes spans of any length.
-pub(crate) struct Unguarded<K>(PhantomData<K>);
-
-impl<K: XorLoop> Engine for Unguarded<K> {
-    #[inline(always)]
-    unsafe fn run(job: impl Job) -> Option<usize> {
-        const { assert!(K::MIN_LEN == 0) };
-        // SAFETY: the caller vouches for the kernel, and the span is the whole of each buffer.
-        unsafe {
-            if job.is_one_pass::<K>() && job.in_one_pass::<K>() {
-                return None;
-            }
-            job.in_pieces(Span::whole(job.len()), LoopTable::of::<K>())
-        }
-    }
-}
-
-/// A kernel that runs inside a guard.
+/// Does all of `job` with the loop `L`, under `G` if it needs a guard. A check returns where its
+/// first bad piece starts.
 ///
 /// # Safety
 ///
-/// Its loops must use no instruction beyond `NEEDS`, and change no vector state outside
-/// `REGISTERS`.
-pub(crate) unsafe trait SimdKernel: XorLoop {
-    const NAME: &'static str;
-    const NEEDS: Features;
-    const REGISTERS: RegisterSet;
-}
-
-/// A SIMD kernel with its guard.
-pub(crate) struct Guarded<K, G>(PhantomData<(K, G)>);
-
-impl<K: SimdKernel, G: FpuGuard> Engine for Guarded<K, G> {
-    #[inline(always)]
-    unsafe fn run(job: impl Job) -> Option<usize> {
-        const { assert!(K::MIN_LEN <= LINE) };
-        // SAFETY: the caller vouches for the kernel and the guard. `repays_a_section` holds only
-        // for a line or more.
-        unsafe {
-            if !repays_a_section::<G>(job) {
-                return in_scalar(job);
-            }
-            let mut guard = pin!(G::default());
-            if job.is_one_pass::<K>() && job.touched_bytes() <= G::MAX_SECTION_BYTES {
-                match section(guard.as_mut(), K::REGISTERS, || job.in_one_pass::<K>()) {
-                    Some(true) => return None,
-                    Some(false) => {}
-                    None => return in_scalar(job),
-                }
-            }
-            in_pieces_and_sections(guard, K::REGISTERS, job, LoopTable::of::<K>())
+/// The job's buffers must be valid, this CPU must be able to run `L`, and `G` must support it.
+#[inline(always)]
+pub(crate) unsafe fn run<L: XorLoop, G: FpuGuard>(job: impl Job) -> Option<usize> {
+    // SAFETY: the caller vouches for the buffers, the loop and the guard. A job too short for the
+    // loop goes to scalar code: `worth_a_section` holds only for a line or more.
+    unsafe {
+        let Some(registers) = L::REGISTERS else {
+            let long_enough = job.span().len() >= L::MIN_LEN;
+            return if long_enough { without_guard::<L>(job) } else { in_scalar(job) };
+        };
+        if !worth_a_section::<G>(&job, registers) {
+            return in_scalar(job);
+        }
+        let guard = pin!(G::default());
+        if !job.is_one_pass::<L>() || job.touched_bytes() > G::MAX_SECTION_BYTES {
+            return run_in_pieces(guard, registers, job, LoopTable::of::<L>());
+        }
+        match section(guard, registers, || job.in_one_pass::<L>()) {
+            Some(true) => None,
+            Some(false) => Some(job.span().start),
+            None => in_scalar(job),
         }
     }
 }
 
 /// Whether `job` is long enough for vectors, and for `G` to be worth opening.
 #[inline(always)]
-pub(crate) fn repays_a_section<G: FpuGuard>(job: impl Job) -> bool {
-    job.len() >= LINE && job.touched_bytes() >= G::MIN_SECTION_BYTES
+pub(crate) fn worth_a_section<G: FpuGuard>(job: &impl Job, registers: RegisterSet) -> bool {
+    job.span().len() >= LINE && job.touched_bytes() >= G::min_section_bytes(registers)
+}
+
+/// # Safety
+///
+/// As for [`run`], with a loop that needs no guard and a job that is long enough for it.
+#[inline(always)]
+unsafe fn without_guard<L: XorLoop>(job: impl Job) -> Option<usize> {
+    // SAFETY: the caller's contract, and the span is the job's own.
+    unsafe {
+        if !job.is_one_pass::<L>() {
+            return { job }.in_pieces(job.span(), LoopTable::of::<L>());
+        }
+        if job.in_one_pass::<L>() { None } else { Some(job.span().start) }
+    }
 }
 
 // These two are `cold` so that the one-pass path, where a few cycles show, is laid out straight.
 
-/// Does all of `job` with no guard.
-#[cold]
-#[inline(never)]
-pub(crate) fn in_scalar(job: impl Job) -> Option<usize> {
-    // SAFETY: integer code runs anywhere.
-    unsafe { Unguarded::<Fallback>::run(job) }
-}
-
-/// One copy serves all the kernels under a guard.
+/// Does all of `job` in integer registers.
 ///
 /// # Safety
 ///
-/// As for [`in_sections`], with `passes` for `simd`.
+/// The job's buffers must be valid.
 #[cold]
 #[inline(never)]
-unsafe fn in_pieces_and_sections(
+pub(crate) unsafe fn in_scalar(job: impl Job) -> Option<usize> {
+    // SAFETY: integer code runs anywhere, and on any length.
+    unsafe { without_guard::<Fallback>(job) }
+}
+
+/// Does a long or wide job. One copy serves all the loops under a guard.
+///
+/// # Safety
+///
+/// As for [`in_sections`], with `loops` for `simd`.
+#[cold]
+#[inline(never)]
+pub(crate) unsafe fn run_in_pieces(
     guard: Pin<&mut impl FpuGuard>,
     registers: RegisterSet,
     job: impl Job,
-    passes: &LoopTable,
+    loops: &LoopTable,
 ) -> Option<usize> {
     // SAFETY: `in_sections` passes spans of a line or more, while the guard lends the registers.
-    unsafe { in_sections(guard, registers, &job, |span| job.in_pieces(span, passes)) }
+    unsafe { in_sections(guard, registers, &job, |span| job.in_pieces(span, loops)) }
 }
 
 /// Does `job` by calling `simd` on successive spans of a line or more, each inside a section. If
@@ -114,8 +94,8 @@ unsafe fn in_pieces_and_sections(
 ///
 /// # Safety
 ///
-/// The job must be at least a line long. The CPU must have `registers`, `G` must support them, and
-/// `simd` must keep to them.
+/// The job's buffers must be valid, and at least a line long. The CPU must have `registers`, `G`
+/// must support them, and `simd` must keep to them.
 #[inline(always)]
 pub(crate) unsafe fn in_sections<G: FpuGuard>(
     mut guard: Pin<&mut G>,
@@ -127,15 +107,15 @@ pub(crate) unsafe fn in_sections<G: FpuGuard>(
         true => usize::MAX,
         false => G::MAX_SECTION_BYTES.checked_div(job.buffers()).unwrap_or(0),
     };
-    let mut left = Span::whole(job.len());
-    // With thousands of sources no useful piece fits a section, and the bound comes first.
+    let mut left = job.span();
+    // With thousands of sources, not even two lines of each fit a section. Scalar code does it all.
     let mut lending = longest >= 2 * LINE;
     while lending {
-        let piece = Span { end: left.start + left.first_cut(longest), ..left };
+        let span = { left }.take(left.first_cut(longest));
         // SAFETY: the caller vouches for `registers` and `simd`.
-        match unsafe { section(guard.as_mut(), registers, || simd(piece)) } {
+        match unsafe { section(guard.as_mut(), registers, || simd(span)) } {
             None => lending = false,
-            Some(None) if piece.end < left.end => left.start = piece.end,
+            Some(None) if span.end < left.end => left.start = span.end,
             Some(outcome) => return outcome,
         }
     }

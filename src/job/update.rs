@@ -1,9 +1,8 @@
 //! `xor_update`.
 
 use super::Job;
-use crate::pass::XorLoop;
 use crate::pass::dispatch::{self, LoopTable};
-use crate::pass::span::Span;
+use crate::pass::{Span, XorLoop};
 
 /// `parity ^= data ^ new`, and `data = new`.
 #[derive(Clone, Copy)]
@@ -16,34 +15,32 @@ pub(crate) struct Update {
 
 impl Job for Update {
     #[inline(always)]
-    fn len(self) -> usize {
-        self.len
+    fn span(&self) -> Span {
+        Span::whole(self.len)
     }
 
     #[inline(always)]
-    fn buffers(self) -> usize {
+    fn buffers(&self) -> usize {
         3
     }
 
     #[inline(always)]
-    fn is_one_pass<K: XorLoop>(self) -> bool {
-        !Span::whole(self.len).wants_aligning(self.data)
+    fn is_one_pass<L: XorLoop>(&self) -> bool {
+        !self.span().wants_aligning(self.data)
     }
 
     #[inline(always)]
-    unsafe fn in_one_pass<K: XorLoop>(self) -> bool {
-        // SAFETY: `K::Shared` runs wherever `K` does, and the span is the whole of each buffer.
-        unsafe {
-            dispatch::update::<K::Shared>(self.parity, self.data, self.new, Span::whole(self.len))
-        };
+    unsafe fn in_one_pass<L: XorLoop>(&self) -> bool {
+        // SAFETY: `L::Shared` runs wherever `L` does, and the span is the job's own.
+        unsafe { dispatch::update::<L::Shared>(self.parity, self.data, self.new, self.span()) };
         true
     }
 
     #[inline(never)]
-    unsafe fn in_pieces(&self, span: Span, passes: &LoopTable) -> Option<usize> {
-        for piece in span.pieces(usize::MAX, self.data) {
+    unsafe fn in_pieces(&self, mut span: Span, loops: &LoopTable) -> Option<usize> {
+        while let Some(piece) = span.take_piece(usize::MAX, self.data) {
             // SAFETY: a piece lies within `span`, and is all of it or at least a line.
-            unsafe { (passes.update)(self.parity, self.data, self.new, piece) }
+            unsafe { (loops.update)(self.parity, self.data, self.new, piece) }
         }
         None
     }

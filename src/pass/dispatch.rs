@@ -1,36 +1,36 @@
-//! Picks a kernel's loop for a number of inputs.
+//! Picks a template's loop for a number of inputs.
 
-use core::mem::MaybeUninit;
-
-use crate::pass::span::{LINE, Span, first_line};
-use crate::pass::{CHECK, FOLD, Op, STREAM, UPDATE, WIDEST_PASS, XorLoop};
+use super::{
+    Addresses, CHECK, FOLD, Inputs, LINE, Op, STREAM, Span, UPDATE, WIDEST_PASS, XorLoop, scalar,
+};
 
 /// One pass as `(dest, first, rest, span)`. Its contract is that of [`XorLoop::pass`], with `first`
 /// and `rest` as the inputs.
-pub(crate) type Pass = unsafe fn(*mut u8, *const u8, &[&[u8]], Span);
+pub(crate) type Pass<R = ()> = unsafe fn(*mut u8, *const u8, &Inputs<'_>, Span) -> R;
 
-/// A kernel as a value, so that one copy of the code for long and wide jobs serves all kernels.
+/// A loop as a value, so that one copy of the code for long and wide jobs serves all templates.
 pub(crate) struct LoopTable {
     pub(crate) max_inputs: usize,
     pub(crate) max_streamed: usize,
     pub(crate) fold: Pass,
     pub(crate) stream: Pass,
-    pub(crate) check: unsafe fn(*const u8, &[&[u8]], Span) -> bool,
+    pub(crate) check: Pass<bool>,
     pub(crate) update: unsafe fn(*mut u8, *mut u8, *const u8, Span),
 }
 
 impl LoopTable {
     #[inline(always)]
-    pub(crate) fn of<K: XorLoop>() -> &'static Self {
+    pub(crate) fn of<L: XorLoop>() -> &'static Self {
         const {
-            assert!(K::Shared::MAX_INPUTS == K::MAX_INPUTS && K::Shared::MIN_LEN == K::MIN_LEN);
+            assert!(L::Shared::MAX_INPUTS == L::MAX_INPUTS && L::Shared::MIN_LEN == L::MIN_LEN);
+            assert!(L::MAX_INPUTS <= WIDEST_PASS && L::MIN_LEN <= LINE && L::RESIDUE <= LINE);
             &Self {
-                max_inputs: K::MAX_INPUTS,
-                max_streamed: K::MAX_STREAMED,
-                stream: pass::<K, STREAM>,
-                fold: pass::<K, FOLD>,
-                check: xors_to_zero::<K::Shared>,
-                update: update::<K::Shared>,
+                max_inputs: L::MAX_INPUTS,
+                max_streamed: L::MAX_STREAMED,
+                stream: pass::<L, STREAM>,
+                fold: pass::<L, FOLD>,
+                check: xors_to_zero::<L::Shared>,
+                update: update::<L::Shared>,
             }
         }
     }
@@ -40,22 +40,23 @@ impl LoopTable {
 ///
 /// See [`Pass`].
 #[inline]
-pub(crate) unsafe fn pass<K: XorLoop, const OP: Op>(
+pub(crate) unsafe fn pass<L: XorLoop, const OP: Op>(
     dest: *mut u8,
     first: *const u8,
-    rest: &[&[u8]],
+    rest: &Inputs<'_>,
     span: Span,
 ) {
+    let addresses = rest.addresses();
     // A `match` stays a direct call in a kernel built with retpolines, where a table would not.
     macro_rules! by_count {
         ($($n:literal)*) => {{
-            const { assert!(K::MAX_INPUTS <= WIDEST_PASS && WIDEST_PASS == [$($n),*].len()) };
-            match rest.len() + 1 {
-                $($n if const { $n <= if OP == STREAM { K::MAX_STREAMED } else { K::MAX_INPUTS } } => {
-                    // SAFETY: the caller's contract, and `rest` holds `N - 1` slices.
-                    unsafe { pass_of::<K, OP, $n>(dest, first, rest.as_ptr(), span) }
+            const { assert!(WIDEST_PASS == [$($n),*].len()) };
+            match rest.len().wrapping_add(1) {
+                $($n if const { $n <= if OP == STREAM { L::MAX_STREAMED } else { L::MAX_INPUTS } } => {
+                    // SAFETY: the caller's contract, and `rest` holds `N - 1` addresses.
+                    unsafe { pass_of::<L, OP, $n>(dest, first, addresses, span) }
                 })*
-                // SAFETY: the caller keeps the count within the kernel's limit.
+                // SAFETY: the caller keeps the count within the loop's limit.
                 _ => unsafe { core::hint::unreachable_unchecked() },
             }
         }};
@@ -68,56 +69,75 @@ pub(crate) unsafe fn pass<K: XorLoop, const OP: Op>(
 ///
 /// # Safety
 ///
-/// As for [`XorLoop::pass`], and `rest` must point to `N - 1` slices.
+/// As for [`XorLoop::pass`], and `rest` must list `N - 1` buffers.
 #[inline(never)]
-unsafe fn pass_of<K: XorLoop, const OP: Op, const N: usize>(
+unsafe fn pass_of<L: XorLoop, const OP: Op, const N: usize>(
     dest: *mut u8,
     first: *const u8,
-    rest: *const &[u8],
+    rest: Addresses,
     span: Span,
 ) {
     let mut inputs = [first; N];
-    for (index, input) in inputs.iter_mut().skip(1).enumerate() {
-        // SAFETY: `index < N - 1`.
-        *input = unsafe { (*rest.add(index)).as_ptr() };
+    let mut index = 1;
+    while let Some(input) = inputs.get_mut(index) {
+        // SAFETY: `index - 1 < N - 1`.
+        *input = unsafe { rest.at(index - 1) };
+        index += 1;
     }
     // SAFETY: `inputs` are the `N` buffers that the caller vouched for.
-    unsafe { K::pass::<OP, N>(dest, inputs, span) }
+    unsafe { L::pass::<OP, N>(dest, inputs, span) }
 }
 
+/// An update of any length. Other passes end with a vector that overlaps the one before, but that
+/// would read bytes of `new` twice. So here the last few bytes go to scalar code.
+///
 /// # Safety
 ///
-/// As for [`XorLoop::pass`].
+/// As for [`XorLoop::pass`], except that `span` need not be a multiple of anything.
 #[inline(never)]
-pub(crate) unsafe fn update<K: XorLoop>(
+pub(crate) unsafe fn update<L: XorLoop>(
     parity: *mut u8,
     data: *mut u8,
     new: *const u8,
-    span: Span,
+    mut span: Span,
 ) {
-    // SAFETY: these are the inputs that `UPDATE` takes, in its order, with parity as `dest`.
-    unsafe { K::pass::<UPDATE, 3>(parity, [parity, data, new], span) }
+    let vectors = span.take(span.len() - span.len().checked_rem(L::MIN_LEN).unwrap_or(0));
+    // SAFETY: these are the inputs that `UPDATE` takes, in its order, with parity as `dest`. Both
+    // spans lie within the caller's, and the first is a whole number of `MIN_LEN`.
+    unsafe {
+        L::pass::<UPDATE, 3>(parity, [parity, data, new], vectors);
+        if span.len() > 0 {
+            scalar::remainder::<UPDATE>(parity, &[parity, data, new], span);
+        }
+    }
 }
 
 /// Whether `first` and `rest` XOR to zero throughout `span`.
 ///
 /// # Safety
 ///
-/// See [`Pass`].
-#[inline(never)]
-pub(crate) unsafe fn xors_to_zero<K: XorLoop>(
+/// See [`Pass`]. `residue` must be a whole line, apart from every input.
+#[inline]
+pub(crate) unsafe fn xors_to_zero<L: XorLoop>(
+    residue: *mut u8,
     first: *const u8,
-    rest: &[&[u8]],
+    rest: &Inputs<'_>,
     span: Span,
 ) -> bool {
-    const WORD: usize = size_of::<usize>();
-
-    let mut room = [MaybeUninit::uninit(); 2 * LINE];
-    let residue = first_line(&mut room).cast::<usize>();
-    // SAFETY: the caller's contract, and the pass fills the words that are then read. Integer code
-    // tests them, so a kernel needs no mask register, and nothing beyond SSE1.
+    let (words, count) = (residue.cast::<usize>(), L::RESIDUE / size_of::<usize>());
+    // SAFETY: the caller's contract, and the words lie within the line. They are volatile so that
+    // the compiler uses no vector register of its own.
     unsafe {
-        pass::<K, CHECK>(residue.cast(), first, rest, span);
-        (0..K::RESIDUE / WORD).fold(0, |all, word| all | residue.add(word).read()) == 0
+        // MemorySanitizer cannot see the assembly's store, and would call them uninitialised.
+        for index in 0..count {
+            words.add(index).write_volatile(0);
+        }
+        pass::<L, CHECK>(residue, first, rest, span);
+        // Integer code tests them, so a loop needs no mask register, and nothing beyond SSE1.
+        let mut all = 0;
+        for index in 0..count {
+            all |= words.add(index).read_volatile();
+        }
+        all == 0
     }
 }

@@ -1,55 +1,76 @@
-//! The one loop that each instruction set supplies.
+//! One pass: a loop over a few buffers, and how to pick it for a number of inputs.
+//! It uses `cpu` and `fpu`, only to say what a loop needs.
 
 pub(crate) mod dispatch;
+mod inputs;
 pub(crate) mod scalar;
-pub(crate) mod span;
+#[forbid(unsafe_code)]
+mod span;
 
-use crate::pass::span::Span;
+use core::ffi::CStr;
 
-/// The most inputs that any kernel takes in one pass.
+pub(crate) use inputs::{Addresses, Inputs};
+pub(crate) use span::{LINE, Span, first_line};
+
+use crate::cpu::Features;
+use crate::fpu::RegisterSet;
+
+/// The most inputs that any loop takes in one pass.
 pub(crate) const WIDEST_PASS: usize = 12;
 
-/// What a pass does with the XOR of its inputs. Const generics cannot take an enum yet.
+/// What a pass does with the XOR of its inputs, the sum. Const generics cannot take an enum yet.
 pub(crate) type Op = u8;
-/// Stores it to `dest`, which may be the first input.
+/// Stores the sum to `dest`, which may be the first input.
 pub(crate) const FOLD: Op = 0;
-/// Leaves [`XorLoop::RESIDUE`] bytes at `dest` itself, an aligned line: all zero only if it was.
+/// Writes [`XorLoop::RESIDUE`] bytes at `dest` itself, which starts a line. They are all zero if
+/// the inputs XOR to zero, and otherwise not.
 pub(crate) const CHECK: Op = 1;
-/// With inputs parity, data and new: stores it to `dest`, which is parity, and copies new to data.
+/// The inputs are parity, data and new. Stores the sum to `dest`, which is parity, and new to data.
+/// Reads each byte of new once, so that the two agree even if it changes meanwhile.
 pub(crate) const UPDATE: Op = 2;
-/// Stores it to `dest`, which is no input and starts on a line, without first reading `dest` into
-/// the cache.
+/// Stores the sum to `dest` without first reading `dest` into the cache. `dest` is no input, and
+/// the span starts on one of its lines.
 pub(crate) const STREAM: Op = 3;
 
-/// One pass over a few buffers, at any alignment.
+/// All that is particular to a built-in template: one loop over a few buffers, at any alignment.
 ///
 /// # Safety
 ///
-/// An implementation must touch no byte of a buffer outside `span`.
+/// [`pass`](Self::pass) must touch no byte of a buffer outside its span, use no instruction beyond
+/// `NEEDS`, and change no vector state outside `REGISTERS`.
 pub(crate) unsafe trait XorLoop {
-    /// The kernel that does this one's checks and updates. Variants differ only in how they fold,
-    /// to save text. It must have the same limits, and run wherever this one does.
+    /// The template's name, as in Linux.
+    const NAME: &'static CStr;
+
+    /// What the CPU must have.
+    const NEEDS: Features;
+
+    /// What the guard must lend, or `None` for a loop that needs no guard.
+    const REGISTERS: Option<RegisterSet>;
+
+    /// The loop that does this one's checks and updates. Variants differ only in how they fold, to
+    /// save text. It must have the same limits, and run wherever this one does.
     type Shared: XorLoop;
 
     /// The most inputs in one pass, from 3 to [`WIDEST_PASS`].
     const MAX_INPUTS: usize;
 
-    /// The most inputs for [`STREAM`], which few kernels have.
+    /// The most inputs for [`STREAM`], which few loops have.
     const MAX_STREAMED: usize = 0;
 
-    /// The shortest span, at most a [line](crate::pass::span::LINE).
+    /// The shortest span, at most a [`LINE`]. An [`UPDATE`] is given only whole multiples of it.
     const MIN_LEN: usize;
 
-    /// The bytes that a [`CHECK`] leaves: whole words, up to a line.
+    /// The bytes that a [`CHECK`] writes: whole words, up to a line.
     const RESIDUE: usize;
 
-    /// Does `OP` over `span`.
+    /// Does `OP` over `span`. Another CPU or a device may be writing to an input meanwhile.
     ///
     /// # Safety
     ///
-    /// The kernel's instructions must be usable here and now. `span` must hold `MIN_LEN` bytes,
-    /// and `N` must be in `1..=MAX_INPUTS` or, to stream, `1..=MAX_STREAMED`. Each buffer's
-    /// pointer, offset by `span` with wrapping arithmetic, must be readable, and writable if `OP`
+    /// The loop's instructions must be usable here and now. `span` must suit `MIN_LEN`, and `N`
+    /// must be in `1..=MAX_INPUTS` or, to stream, `1..=MAX_STREAMED`. Each buffer's pointer, offset
+    /// by `span` with wrapping arithmetic, must be readable if it is an input, and writable if `OP`
     /// writes it. A written buffer must overlap no other, except as `OP` says.
     unsafe fn pass<const OP: Op, const N: usize>(dest: *mut u8, inputs: [*const u8; N], span: Span);
 }

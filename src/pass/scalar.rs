@@ -1,15 +1,17 @@
-//! The kernel in plain integer registers, for every architecture.
+//! The loop in plain integer registers, for every architecture.
 
-use core::ops::{BitOr, BitXor};
+use core::ffi::CStr;
+use core::ops::BitXor;
 
-use crate::pass::span::Span;
-use crate::pass::{CHECK, Op, UPDATE, XorLoop};
+use super::{CHECK, Op, Span, UPDATE, XorLoop};
+use crate::cpu::Features;
+use crate::fpu::RegisterSet;
 
 const WORD: usize = size_of::<usize>();
 const STEP: usize = 8 * WORD;
 
 /// Off x86 the compiler may split a word of unknown alignment into bytes. So there the main loop
-/// takes only aligned buffers, and [`remainder`] the others.
+/// takes only buffers that can be aligned together, and [`remainder`] the others.
 const NEEDS_ALIGNMENT: bool = !cfg!(any(target_arch = "x86", target_arch = "x86_64"));
 
 /// Eight machine words a step, then single words, then bytes.
@@ -17,60 +19,111 @@ const NEEDS_ALIGNMENT: bool = !cfg!(any(target_arch = "x86", target_arch = "x86_
 /// `HELD` words are summed in registers before any is stored: 1 for `8regs`, 8 for `32regs`.
 pub(crate) struct Words<const HELD: usize, const PREFETCH: bool>;
 
-/// What runs wherever a SIMD kernel cannot, or would not pay.
+/// What runs wherever a SIMD loop cannot, or would not pay.
 pub(crate) type Fallback = Words<8, false>;
 
-/// An update that held eight words of each buffer would run out of registers.
-pub(crate) type Shared = Words<1, false>;
-
 /// What one access moves.
-trait Unit: Copy + BitXor<Output = Self> + BitOr<Output = Self> + Into<usize> {}
+trait Unit: Copy + BitXor<Output = Self> + Into<usize> {}
 impl Unit for u8 {}
 impl Unit for usize {}
+
+/// Reads are volatile, so that each byte is read once even if a device is changing it. That also
+/// keeps a hard-float compiler from using vector registers here, outside any guard.
+///
+/// # Safety
+///
+/// The unit must be readable, and aligned if `ALIGNED`.
+#[inline(always)]
+unsafe fn read<U: Unit, const ALIGNED: bool>(at: *const u8) -> U {
+    #[repr(C, packed)]
+    struct Unaligned<U>(U);
+    // SAFETY: the caller's contract; a packed struct needs no alignment.
+    unsafe {
+        match ALIGNED {
+            true => at.cast::<U>().read_volatile(),
+            false => at.cast::<Unaligned<U>>().read_volatile().0,
+        }
+    }
+}
+
+/// # Safety
+///
+/// The unit must be writable, and aligned if `ALIGNED`.
+#[inline(always)]
+unsafe fn write<U: Unit, const ALIGNED: bool>(at: *mut u8, unit: U) {
+    // SAFETY: the caller's contract.
+    unsafe {
+        match ALIGNED {
+            true => at.cast::<U>().write_volatile(unit),
+            false => at.cast::<U>().write_unaligned(unit),
+        }
+    }
+}
 
 /// Does `OP` for `HELD` units at offset `at`. A check returns the OR of their sums.
 ///
 /// # Safety
 ///
 /// As for [`XorLoop::pass`] over those units, which must be aligned in every buffer if `ALIGNED`.
-#[inline(always)]
+#[inline]
 unsafe fn block<const OP: Op, U: Unit, const HELD: usize, const ALIGNED: bool>(
     dest: *mut u8,
     inputs: &[*const u8],
     at: usize,
 ) -> usize {
-    let read = |buffer: *const u8| {
-        let units = buffer.wrapping_add(at).cast::<[U; HELD]>();
-        // SAFETY: the caller vouches for the bounds and the alignment.
-        unsafe { if ALIGNED { units.read() } else { units.read_unaligned() } }
-    };
-    let write = |buffer: *mut u8, value| {
-        let units = buffer.wrapping_add(at).cast::<[U; HELD]>();
-        // SAFETY: as for `read`, and only buffers that `OP` writes are passed here.
-        unsafe { if ALIGNED { units.write(value) } else { units.write_unaligned(value) } }
-    };
-
-    let Some((&last, others)) = inputs.split_last() else { return 0 };
-    let last = read(last);
-    let mut sums = last;
-    for &input in others {
-        for (sum, unit) in sums.iter_mut().zip(read(input)) {
-            *sum = *sum ^ unit;
+    let [others @ .., last] = inputs else { return 0 };
+    let offset = |index: usize| at.wrapping_add(index.wrapping_mul(size_of::<U>()));
+    // SAFETY: the caller vouches for the bounds and the alignment, and only buffers that `OP`
+    // writes are written.
+    unsafe {
+        let mut last_units = [read::<U, ALIGNED>(last.wrapping_add(at)); HELD];
+        for (index, unit) in (1..HELD).zip(last_units.iter_mut().skip(1)) {
+            *unit = read::<U, ALIGNED>(last.wrapping_add(offset(index)));
         }
+        let mut sums = last_units;
+        for input in others {
+            for (index, sum) in sums.iter_mut().enumerate() {
+                *sum = *sum ^ read::<U, ALIGNED>(input.wrapping_add(offset(index)));
+            }
+        }
+        let mut residue = 0;
+        for index in 0..HELD {
+            match OP {
+                CHECK => residue |= sums[index].into(),
+                _ => write::<U, ALIGNED>(dest.wrapping_add(offset(index)), sums[index]),
+            }
+            if let (UPDATE, [_, data]) = (OP, others) {
+                write::<U, ALIGNED>(data.cast_mut().wrapping_add(offset(index)), last_units[index]);
+            }
+        }
+        residue
     }
-    if OP == CHECK {
-        return sums.iter().fold(0, |all, &sum| all | sum.into());
-    }
-    write(dest, sums);
-    if let (UPDATE, Some(data)) = (OP, inputs.get(1)) {
-        write(data.cast_mut(), last);
-    }
-    0
 }
 
-// SAFETY: both loops access only what they take from `span`; a prefetch is no access.
+/// Whether every buffer that `OP` touches is the same distance from a word's start.
+#[inline]
+fn align_together<const OP: Op>(dest: *mut u8, inputs: &[*const u8]) -> bool {
+    let [first, rest @ ..] = inputs else { return true };
+    let mut differences = if OP == CHECK { 0 } else { dest.addr() ^ first.addr() };
+    for input in rest {
+        differences |= input.addr() ^ first.addr();
+    }
+    differences % WORD == 0
+}
+
+// SAFETY: the loops access only what they take from `span`, and a prefetch is no access.
 unsafe impl<const HELD: usize, const PREFETCH: bool> XorLoop for Words<HELD, PREFETCH> {
-    type Shared = Shared;
+    const NAME: &'static CStr = match (HELD, PREFETCH) {
+        (1, false) => c"8regs",
+        (1, true) => c"8regs_prefetch",
+        (_, false) => c"32regs",
+        (_, true) => c"32regs_prefetch",
+    };
+    const NEEDS: Features = Features::empty();
+    const REGISTERS: Option<RegisterSet> = None;
+
+    /// An update that held eight words of each buffer would run out of registers.
+    type Shared = Words<1, false>;
 
     const MAX_INPUTS: usize = 5;
     const MIN_LEN: usize = 0;
@@ -82,30 +135,29 @@ unsafe impl<const HELD: usize, const PREFETCH: bool> XorLoop for Words<HELD, PRE
         inputs: [*const u8; N],
         mut span: Span,
     ) {
-        let on_a_word =
-            |buffer: *const u8| buffer.wrapping_add(span.start).cast::<usize>().is_aligned();
-        let in_steps = !NEEDS_ALIGNMENT
-            || ((OP == CHECK || on_a_word(dest)) && inputs.into_iter().all(on_a_word));
         let mut residue = 0;
-        while in_steps && span.len() >= STEP {
-            let at = span.take(STEP).start;
-            if PREFETCH {
-                inputs
-                    .into_iter()
-                    .for_each(|input| prefetch(input.wrapping_add(at).wrapping_add(STEP)));
-            }
-            for index in 0..STEP / (HELD * WORD) {
-                let at = at + index * HELD * WORD;
-                // SAFETY: these words are within the step, and a whole number of words from the
-                // start, which was tested for alignment if that is needed.
-                residue |= unsafe { block::<OP, usize, HELD, NEEDS_ALIGNMENT>(dest, &inputs, at) };
-            }
-        }
-        // SAFETY: the caller's contract holds for what is left of `span`, and gives a check its
-        // word.
+        // SAFETY: the caller's contract holds for each part taken from `span`, and gives a check
+        // its word. Where alignment is needed, steps start on a word of every buffer.
         unsafe {
+            let in_steps = !NEEDS_ALIGNMENT || align_together::<OP>(dest, &inputs);
+            let head = span.skew(inputs[0]).wrapping_neg() % WORD;
+            if NEEDS_ALIGNMENT && in_steps && head > 0 && span.len() > head {
+                residue = remainder::<OP>(dest, &{ inputs }, span.take(head));
+            }
+            while in_steps && span.len() >= STEP {
+                let at = span.take(STEP).start;
+                if PREFETCH {
+                    for input in &inputs {
+                        prefetch(input.wrapping_add(at).wrapping_add(STEP));
+                    }
+                }
+                for index in 0..STEP / (HELD * WORD) {
+                    let at = at.wrapping_add(index * HELD * WORD);
+                    residue |= block::<OP, usize, HELD, NEEDS_ALIGNMENT>(dest, &inputs, at);
+                }
+            }
             if span.len() > 0 {
-                residue |= remainder::<OP, N>(dest, &inputs, span);
+                residue |= remainder::<OP>(dest, &{ inputs }, span);
             }
             if OP == CHECK {
                 dest.cast::<usize>().write(residue);
@@ -114,47 +166,47 @@ unsafe impl<const HELD: usize, const PREFETCH: bool> XorLoop for Words<HELD, PRE
     }
 }
 
-/// A pass in single words and then bytes, shared by the four templates. Returns as [`block`].
+/// A pass in single words and then bytes, for what other loops leave. Returns as [`block`].
 ///
 /// # Safety
 ///
 /// As for [`XorLoop::pass`].
 #[inline(never)]
-unsafe fn remainder<const OP: Op, const N: usize>(
+pub(super) unsafe fn remainder<const OP: Op>(
     dest: *mut u8,
-    inputs: &[*const u8; N],
+    inputs: &[*const u8],
     mut span: Span,
 ) -> usize {
+    let aligned = NEEDS_ALIGNMENT
+        && align_together::<OP>(dest, inputs)
+        && inputs.first().is_some_and(|&first| span.skew(first) % WORD == 0);
     let mut residue = 0;
-    while span.len() >= WORD {
-        let at = keep_rolled(span.take(WORD).start);
-        // SAFETY: the word was within `span`.
-        residue |= unsafe { block::<OP, usize, 1, false>(dest, inputs, at) };
-    }
-    for at in span.range() {
-        // SAFETY: the byte is within `span`.
-        residue |= unsafe { block::<OP, u8, 1, true>(dest, inputs, keep_rolled(at)) };
+    // SAFETY: each word and byte was taken from `span`, and `aligned` has tested every buffer.
+    unsafe {
+        while span.len() >= WORD {
+            let at = span.take(WORD).start;
+            residue |= match aligned {
+                true => block::<OP, usize, 1, true>(dest, inputs, at),
+                false => block::<OP, usize, 1, false>(dest, inputs, at),
+            };
+        }
+        while span.len() > 0 {
+            residue |= block::<OP, u8, 1, true>(dest, inputs, span.take(1).start);
+        }
     }
     residue
-}
-
-/// Hides an index from the optimiser, which would unroll a loop of at most seven turns into
-/// kilobytes of code.
-#[inline(always)]
-fn keep_rolled(index: usize) -> usize {
-    core::hint::black_box(index)
 }
 
 /// Asks for the line at `address`, which need not be mapped. Does nothing where some CPU of the
 /// architecture would trap on the hint.
 #[inline(always)]
 fn prefetch(address: *const u8) {
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(all(target_arch = "x86_64", target_pointer_width = "64", not(miri)))]
     // SAFETY: every x86-64 CPU has this hint, whatever its vector state, and it never faults.
     unsafe {
         core::arch::asm!("prefetcht0 [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
     }
-    #[cfg(target_arch = "aarch64")]
+    #[cfg(all(target_arch = "aarch64", target_pointer_width = "64", not(miri)))]
     // SAFETY: this hint is in the base instruction set, and it never faults.
     unsafe {
         core::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));

@@ -1,7 +1,6 @@
 //! Byte ranges, and how they are cut up.
 
 use core::mem::MaybeUninit;
-use core::ops::Range;
 
 /// A cache line, and the widest fixed-size vector. Pieces are cut at multiples of it.
 pub(crate) const LINE: usize = 64;
@@ -12,8 +11,9 @@ const ALIGN_FROM: usize = 2048;
 /// The first whole line in `room`, which is a line longer than it needs to be. Aligning a frame
 /// instead would take more stack.
 #[inline(always)]
-pub(crate) fn first_line(room: &mut [MaybeUninit<u8>]) -> *mut u8 {
-    room.as_mut_ptr().map_addr(|address| address.wrapping_add(LINE - 1) & !(LINE - 1)).cast()
+pub(crate) fn first_line<const BYTES: usize>(room: &mut MaybeUninit<[u8; BYTES]>) -> *mut u8 {
+    let start = room.as_mut_ptr().cast::<u8>();
+    start.wrapping_add(start.addr().wrapping_neg() % LINE)
 }
 
 /// The same byte offsets in each of a job's buffers. `start <= end`.
@@ -34,22 +34,25 @@ impl Span {
         self.end.wrapping_sub(self.start)
     }
 
-    #[inline(always)]
-    pub(crate) const fn range(self) -> Range<usize> {
-        self.start..self.end
-    }
-
     /// Removes the first `len` bytes, which must be there, and returns them.
     #[inline(always)]
     pub(crate) const fn take(&mut self, len: usize) -> Self {
         let start = self.start;
-        self.start += len;
+        self.start = start.wrapping_add(len);
         Self { start, end: self.start }
+    }
+
+    /// Removes the first `len` bytes, or all if there are fewer, and returns them unless there were
+    /// none.
+    #[inline]
+    pub(crate) fn take_up_to(&mut self, len: usize) -> Option<Self> {
+        let taken = self.take(len.min(self.len()));
+        (taken.len() > 0).then_some(taken)
     }
 
     /// Where the span starts in each buffer, by index, for loops that take their inputs in fixed
     /// registers. Past the last buffer there is no value, and so no instruction to make one.
-    #[cfg(any(target_arch = "aarch64", target_arch = "riscv64"))]
+    #[allow(dead_code, clippy::allow_attributes, reason = "not every architecture has such a loop")]
     #[inline(always)]
     pub(crate) fn starts_in(
         self,
@@ -75,7 +78,7 @@ impl Span {
 
     /// The length of a first piece of at most `max` bytes, which must be two lines or more.
     ///
-    /// No cut leaves less than a line, so every piece is long enough for any kernel.
+    /// No cut leaves less than a line, so every piece is long enough for any loop.
     #[inline(always)]
     pub(crate) fn first_cut(self, max: usize) -> usize {
         match self.len() {
@@ -85,17 +88,14 @@ impl Span {
         }
     }
 
-    /// Cuts the whole span like [`Self::first_cut`]. Long pieces start on a line of `buffer`.
+    /// Removes the next piece, cut like [`Self::first_cut`]. Long pieces start on a line of `buffer`.
     #[inline(always)]
-    pub(crate) fn pieces(mut self, max: usize, buffer: *const u8) -> impl Iterator<Item = Self> {
-        core::iter::from_fn(move || {
-            let len = if self.wants_aligning(buffer) {
-                2 * LINE - self.skew(buffer)
-            } else {
-                self.first_cut(max)
-            };
-            (len > 0).then(|| self.take(len))
-        })
+    pub(crate) fn take_piece(&mut self, max: usize, buffer: *const u8) -> Option<Self> {
+        let len = match self.wants_aligning(buffer) {
+            true => 2 * LINE - self.skew(buffer),
+            false => self.first_cut(max),
+        };
+        if len > 0 { Some(self.take(len)) } else { None }
     }
 }
 
@@ -105,24 +105,24 @@ mod tests {
 
     #[test]
     fn the_first_line_is_aligned_and_less_than_a_line_in() {
-        let mut room = [MaybeUninit::uninit(); 3 * LINE];
-        for skip in 0..LINE {
-            let (line, start) =
-                (first_line(&mut room[skip..]).addr(), room[skip..].as_ptr().addr());
-            assert_eq!(line, start.next_multiple_of(LINE));
+        // An odd size gives the rooms every alignment.
+        for room in &mut [MaybeUninit::<[u8; LINE + 1]>::uninit(); LINE] {
+            assert_eq!(first_line(room).addr(), room.as_ptr().addr().next_multiple_of(LINE));
         }
     }
 
     #[test]
     fn pieces_tile_the_span_within_their_bounds() {
-        for len in (0..700).chain(2000..2200).chain([5000]) {
+        for len in (0..700).chain(2000..2200).step_by(if cfg!(miri) { 61 } else { 1 }).chain([5000])
+        {
             for (start, max, skew) in
                 [(0, 128, 0), (3, 129, 0), (64, 200, 1), (0, 1024, 63), (7, 4096, 9)]
             {
                 let span = Span { start, end: start + len };
                 let buffer = core::ptr::without_provenance::<u8>(4096 + skew);
-                let mut next = start;
-                for (index, piece) in span.pieces(max, buffer).enumerate() {
+                let (mut next, mut left) = (start, span);
+                for (index, piece) in (0..).map_while(|_| left.take_piece(max, buffer)).enumerate()
+                {
                     assert_eq!(piece.start, next);
                     assert!(
                         (LINE.min(len).max(1)..=max).contains(&piece.len()),

@@ -1,60 +1,46 @@
-//! The known templates, and the choice among them.
+//! The known templates, and the choice among them: Linux's xor-core.c.
+//! It uses `template`, and names no instruction set.
 
-pub(crate) mod active;
-pub(crate) mod calibrate;
+#[forbid(unsafe_code)]
+mod calibrate;
+#[forbid(unsafe_code)]
+mod calibration;
+mod slot;
 
+use core::sync::atomic::Ordering::{Relaxed, SeqCst};
+use core::sync::atomic::{AtomicUsize, fence};
 use core::{fmt, ptr};
 
-use spin::mutex::SpinMutex;
+pub use calibrate::CALIBRATION_SCRATCH;
+pub use calibration::{Calibration, Speed};
+pub(crate) use slot::{Entry, Role};
 use static_assertions::assert_impl_all;
 
+use self::slot::Slot;
 use crate::error::XorError;
-use crate::registry::active::Active;
-use crate::registry::calibrate::{CALIBRATION_SCRATCH, Calibration, MAX_TEMPLATES};
 use crate::template::XorBlockTemplate;
-use crate::template::generic::{GENERIC, XOR_BLOCK_32REGS};
+use crate::template::generic::{
+    XOR_BLOCK_8REGS, XOR_BLOCK_8REGS_P, XOR_BLOCK_32REGS, XOR_BLOCK_32REGS_P,
+};
 
-/// The generic templates, and up to five SIMD ones.
-pub(crate) const MAX_BUILT_IN: usize = 9;
+/// The most rows in an architecture's table.
+pub(crate) const MAX_BUILT_IN: usize = 12;
+const MAX_TEMPLATES: usize = MAX_BUILT_IN + Registry::CAPACITY;
 
-/// Why a template is in the registry.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Role {
-    /// Built in and usable, but passed over: it can be found by name.
-    Listed,
-    /// Built in, and a candidate for calibration.
-    Candidate,
-    /// Registered by the embedder, and so a candidate.
-    Registered,
+/// Some of a registry's templates, each in the place that it has there.
+type Snapshot = [Option<&'static XorBlockTemplate>; MAX_TEMPLATES];
+
+const VACANT: Entry = Entry { template: &XOR_BLOCK_32REGS, role: Role::Vacant };
+
+const fn plain(template: &'static XorBlockTemplate) -> Entry {
+    Entry { template, role: Role::Plain }
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct Entry {
-    pub(crate) template: &'static XorBlockTemplate,
-    pub(crate) role: Role,
+const fn candidate(template: &'static XorBlockTemplate) -> Entry {
+    Entry { template, role: Role::Candidate }
 }
 
-#[derive(Clone, Copy)]
-struct Entries {
-    /// The built-in templates, then the registered ones in order.
-    slots: [Option<Entry>; MAX_TEMPLATES],
-    /// Counts changes, so that a calibration can tell that it is out of date.
-    generation: usize,
-}
-
-impl Entries {
-    /// Of two entries with one name, only the later counts.
-    fn into_iter(self) -> impl Iterator<Item = Entry> {
-        (0..MAX_TEMPLATES).filter_map(move |index| {
-            let (entry, later) = self.slots.get(index..)?.split_first()?;
-            let entry = (*entry)?;
-            let name = entry.template.name();
-            later.iter().flatten().all(|other| other.template.name() != name).then_some(entry)
-        })
-    }
-}
-
-/// A set of templates and the one in use.
+/// A set of templates, and the active one.
 ///
 /// The crate's free functions forward to one static registry. Make your own to keep a test, or a
 /// subsystem, apart from it:
@@ -71,114 +57,185 @@ impl Entries {
 /// # Ok::<(), raid_xor::XorError>(())
 /// ```
 ///
-/// [`active`](Self::active) and [`force`](Self::force) take no lock, and may be called from an
-/// interrupt. The other methods take a spin lock briefly, and may not.
+/// [`register`](Self::register) and [`calibrate`](Self::calibrate) take a spin lock, so do not call
+/// them from an interrupt. The other methods take none.
+///
+/// A target with no compare-and-swap has no lock. There, if those two or
+/// [`unforce`](Self::unforce) race with another change, one of the changes may be lost. Jobs stay
+/// right.
 pub struct Registry {
-    active: Active,
-    entries: SpinMutex<Entries>,
+    /// A calibration makes this a [`Role::Candidate`] when it begins, and stores its winner only if
+    /// that still holds. Every other change ends that role, so a stale result never overrides one.
+    active: Slot,
+    /// The built-in templates, then the registered ones. Of two with one name, the later counts.
+    list: [Slot; MAX_TEMPLATES],
+    /// Counts calibrations, so that only the newest stores its winner. Changed under the lock.
+    generation: AtomicUsize,
+    #[cfg(target_has_atomic = "ptr")]
+    lock: spin::mutex::SpinMutex<()>,
 }
 
 assert_impl_all!(Registry: Send, Sync);
 
 impl Registry {
     /// How many templates can be registered, beside the built-in ones.
-    pub const CAPACITY: usize = MAX_TEMPLATES - MAX_BUILT_IN;
+    pub const CAPACITY: usize = 16;
 
-    /// A registry of the generic templates, with `32regs` in use.
+    /// A registry of the generic templates, with `32regs` active.
     pub const fn new() -> Self {
-        let mut slots = [None; MAX_TEMPLATES];
-        let mut index = 0;
-        while index < GENERIC.len() {
-            slots[index] = Some(Entry { template: GENERIC[index], role: Role::Candidate });
-            index += 1;
-        }
+        let mut list = [const { Slot::new(VACANT) }; MAX_TEMPLATES];
+        list[0] = Slot::new(candidate(&XOR_BLOCK_8REGS));
+        list[1] = Slot::new(candidate(&XOR_BLOCK_8REGS_P));
+        list[2] = Slot::new(candidate(&XOR_BLOCK_32REGS));
+        list[3] = Slot::new(candidate(&XOR_BLOCK_32REGS_P));
         Self {
-            active: Active::new(&XOR_BLOCK_32REGS),
-            entries: SpinMutex::new(Entries { slots, generation: 0 }),
+            active: Slot::new(plain(&XOR_BLOCK_32REGS)),
+            list,
+            generation: AtomicUsize::new(0),
+            #[cfg(target_has_atomic = "ptr")]
+            lock: spin::mutex::SpinMutex::new(()),
         }
     }
 
     /// The template in use: see [`xor_active`](crate::xor_active).
     #[inline]
     pub fn active(&self) -> &'static XorBlockTemplate {
-        self.active.get()
+        self.active.load().template
     }
 
     /// Adds a candidate: see [`xor_register`](crate::xor_register).
     pub fn register(&self, template: &'static XorBlockTemplate) -> Result<(), XorError> {
-        template.self_test()?;
-        let mut entries = self.entries.lock();
-        let slot = entries
-            .slots
-            .iter_mut()
-            .skip(MAX_BUILT_IN)
-            .find(|slot| slot.is_none_or(|entry| entry.template.name() == template.name()))
-            .ok_or(XorError::RegistryFull)?;
-        let earlier = slot.replace(Entry { template, role: Role::Registered });
-        if earlier.is_none_or(|entry| !ptr::eq(entry.template, template)) {
-            entries.generation = entries.generation.wrapping_add(1);
-            self.active.offer(template);
-        }
-        Ok(())
+        template.self_test().inspect_err(|error| self.withdraw_if_wrong(template, error))?;
+        self.locked(|| {
+            let registered = self.list.get(MAX_BUILT_IN..).unwrap_or_default();
+            let is_vacant = |slot: &&Slot| slot.load().role == Role::Vacant;
+            let is_namesake =
+                |slot: &&Slot| !is_vacant(slot) && slot.load().template.name() == template.name();
+            let slot = registered.iter().find(is_namesake).or(registered.iter().find(is_vacant));
+            let slot = slot.ok_or(XorError::RegistryFull)?;
+            if slot.load() != candidate(template) {
+                slot.store(candidate(template));
+                self.active.update(|old| (old.role != Role::Forced).then_some(plain(template)));
+            }
+            Ok(())
+        })
     }
 
     /// Overrides every other choice: see [`xor_force`](crate::xor_force).
     pub fn force(&self, template: &'static XorBlockTemplate) {
-        self.active.force(template);
+        self.active.store(Entry { template, role: Role::Forced });
+    }
+
+    /// Lifts a force: see [`xor_unforce`](crate::xor_unforce).
+    pub fn unforce(&self) {
+        self.active.update(|old| (old.role == Role::Forced).then_some(plain(old.template)));
     }
 
     /// Every usable template: see [`xor_templates`](crate::xor_templates).
     pub fn templates(&self) -> impl Iterator<Item = &'static XorBlockTemplate> + use<> {
-        self.snapshot().into_iter().map(|entry| entry.template)
+        let mut snapshot = [None; MAX_TEMPLATES];
+        self.copy_list(&mut snapshot, false);
+        let mut places = 0..MAX_TEMPLATES;
+        core::iter::from_fn(move || places.find_map(|place| *snapshot.get(place)?))
     }
 
     /// The usable template of this name: see [`xor_find`](crate::xor_find).
     pub fn find(&self, name: &str) -> Option<&'static XorBlockTemplate> {
-        self.templates().find(|template| template.name() == name)
+        let mut entries = self.list.iter().rev().map(Slot::load);
+        let found = entries.find(|it| it.role != Role::Vacant && it.template.name() == name);
+        found.map(|entry| entry.template)
     }
 
     /// Picks the fastest candidate: see [`calibrate_xor_blocks`](crate::calibrate_xor_blocks).
     pub fn calibrate(
         &self,
-        now_ns: impl FnMut() -> u64,
+        mut now_ns: impl FnMut() -> u64,
         scratch: &mut [u8],
     ) -> Result<Calibration, XorError> {
-        let too_small =
-            XorError::ScratchTooSmall { len: scratch.len(), needed: CALIBRATION_SCRATCH };
-        let scratch = scratch.first_chunk_mut().ok_or(too_small)?;
-        if self.active.is_forced() {
-            return Ok(Calibration::skipped(self.active()));
-        }
-        let measured = self.snapshot();
-        let candidates = measured
-            .into_iter()
-            .filter(|entry| entry.role != Role::Listed)
-            .map(|entry| entry.template);
-        let report = Calibration::measure(candidates, self.active(), now_ns, scratch);
-        let entries = self.entries.lock();
-        if entries.generation == measured.generation {
-            self.active.offer(report.chosen());
-        }
-        Ok(report.overruled_by(self.active()))
+        let len = scratch.len();
+        let Some(scratch) = scratch.first_chunk_mut() else {
+            return Err(XorError::ScratchTooSmall { len, needed: CALIBRATION_SCRATCH });
+        };
+        let mut report = Calibration::skipped(self.active());
+        self.calibrate_into(&mut report, &mut now_ns, scratch);
+        Ok(report)
     }
 
-    /// Replaces the built-in templates, and switches to the last candidate among them.
-    pub(crate) fn install(&self, mut built_in: impl Iterator<Item = Entry>, forced: bool) {
-        let mut chosen = &XOR_BLOCK_32REGS;
-        let mut entries = self.entries.lock();
-        for slot in entries.slots.iter_mut().take(MAX_BUILT_IN) {
-            *slot = built_in.next();
-            if let Some(Entry { template, role: Role::Candidate }) = *slot {
-                chosen = template;
+    fn calibrate_into(
+        &self,
+        report: &mut Calibration,
+        now_ns: &mut dyn FnMut() -> u64,
+        scratch: &mut [u8; CALIBRATION_SCRATCH],
+    ) {
+        let generation = self.locked(|| {
+            self.active.update(|old| (old.role != Role::Forced).then_some(candidate(old.template)));
+            let generation = self.generation.load(Relaxed).wrapping_add(1);
+            self.generation.store(generation, Relaxed);
+            generation
+        });
+        if self.active.load().role != Role::Forced {
+            // No lock is held while the clock or a template runs.
+            self.copy_list(&mut report.candidates, true);
+            report.self_test(scratch, &|template, error| self.withdraw_if_wrong(template, error));
+            report.measure(now_ns, scratch);
+            let winner = plain(report.winner(self.active()));
+            self.locked(|| {
+                let newest = self.generation.load(Relaxed) == generation;
+                self.active.update(|old| (newest && old.role == Role::Candidate).then_some(winner));
+            });
+        }
+        report.chosen = self.active();
+    }
+
+    /// Replaces the built-in templates with `row(0)`, `row(1)` and so on, and switches to `chosen`.
+    /// It uses only plain loads and stores.
+    pub(crate) fn install(&self, row: &dyn Fn(usize) -> Option<Entry>, chosen: Entry) {
+        let built_in = || (0..MAX_BUILT_IN).zip(&self.list);
+        loop {
+            built_in().for_each(|(index, slot)| slot.store(row(index).unwrap_or(VACANT)));
+            self.active.store(chosen);
+            // Racing inits could leave a mix of two tables. Each goes on until it sees its own whole.
+            fence(SeqCst);
+            let intact =
+                built_in().all(|(index, slot)| slot.load() == row(index).unwrap_or(VACANT));
+            if intact && ptr::eq(self.active(), chosen.template) {
+                return;
             }
         }
-        entries.generation = entries.generation.wrapping_add(1);
-        if forced { self.active.force(chosen) } else { self.active.reset(chosen) }
     }
 
-    /// A copy, so that no lock is held while a clock or a template runs.
-    fn snapshot(&self) -> Entries {
-        *self.entries.lock()
+    /// Makes sure that a template which gave a wrong answer is neither found nor chosen again.
+    fn withdraw_if_wrong(&self, template: &XorBlockTemplate, error: &XorError) {
+        if !matches!(error, XorError::SelfTestFailed { .. }) {
+            return;
+        }
+        let is_it = |entry: Entry| ptr::eq(entry.template, template);
+        for slot in &self.list {
+            slot.update(|old| is_it(old).then_some(VACANT));
+        }
+        let fallback = |old| Entry { template: &XOR_BLOCK_32REGS, ..old };
+        self.active.update(|old| (is_it(old) && old.role != Role::Forced).then(|| fallback(old)));
+    }
+
+    fn copy_list(&self, snapshot: &mut Snapshot, only_candidates: bool) {
+        for (index, slot) in self.list.iter().enumerate() {
+            let Entry { template, role } = slot.load();
+            if role == Role::Vacant {
+                continue;
+            }
+            for earlier in snapshot.iter_mut() {
+                earlier.take_if(|namesake| namesake.name() == template.name());
+            }
+            if let Some(place) = snapshot.get_mut(index) {
+                *place = (role == Role::Candidate || !only_candidates).then_some(template);
+            }
+        }
+    }
+
+    fn locked<R>(&self, work: impl FnOnce() -> R) -> R {
+        #[cfg(target_has_atomic = "ptr")]
+        let _held = self.lock.lock();
+        work()
     }
 }
 

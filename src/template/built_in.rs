@@ -1,35 +1,105 @@
-//! The entry points of a built-in template.
+//! The entry points of a built-in template: each job, compiled for one loop and one guard.
 //!
-//! Each needs buffers of equal length, kept apart as borrows keep them, on a CPU that can run `E`.
+//! Each takes at most six scalars, so that all its arguments travel in registers. Each needs a CPU
+//! that can run `L` under `G`, a list of `count` buffers in `rest`, buffers that are valid over the
+//! span, and those that it writes apart from the others.
 
-use crate::job::run::Engine;
-use crate::job::{Check, Fold, Update};
+use core::ffi::CStr;
+use core::marker::PhantomData;
+use core::pin::pin;
 
-/// The jobs of one engine, whose arguments all travel in registers.
-pub(crate) struct BuiltIn {
-    pub(crate) fold: unsafe fn(*mut u8, *const u8, &[&[u8]], usize),
-    pub(crate) update: unsafe fn(*mut u8, *mut u8, *const u8, usize),
-    pub(crate) check: unsafe fn(&[u8], &[&[u8]]) -> Option<usize>,
+use super::{Jobs, XorBlockTemplate};
+use crate::cpu::Cpu;
+use crate::fpu::FpuGuard;
+use crate::job::{Check, Fold, Update, run, run_in_pieces};
+use crate::pass::dispatch::LoopTable;
+use crate::pass::{Addresses, Inputs, Span, XorLoop};
+
+/// `(dest, first, rest, count, len)`
+pub(super) type FoldFn = unsafe fn(*mut u8, *const u8, Addresses, usize, usize);
+
+pub(super) struct BuiltIn {
+    pub(super) c_name: &'static CStr,
+    pub(super) fold: FoldFn,
+    pub(super) update: unsafe fn(*mut u8, *mut u8, *const u8, usize),
+    pub(super) check: unsafe fn(*const u8, Addresses, usize, Span) -> Option<usize>,
+    /// For the self-test: `fold` as it runs on far longer buffers. It needs a line or more.
+    pub(super) streamed_fold: Option<FoldFn>,
 }
 
-impl BuiltIn {
-    /// `Shared` is `E` with its kernel's [`Shared`](crate::pass::XorLoop::Shared).
-    pub(crate) const fn of<E: Engine, Shared: Engine>() -> Self {
-        Self { fold: fold::<E>, update: update::<Shared>, check: check::<Shared> }
+impl XorBlockTemplate {
+    /// # Safety
+    ///
+    /// The template must be used only where the CPU can run `L`, and `G` supports its registers.
+    pub(crate) const unsafe fn built_in<L: XorLoop, G: FpuGuard>() -> Self {
+        let Ok(name) = L::NAME.to_str() else { panic!("a template's name is not UTF-8") };
+        let jobs = BuiltIn {
+            c_name: L::NAME,
+            fold: fold::<L, G>,
+            update: update::<L::Shared, G>,
+            check: check::<L::Shared, G>,
+            streamed_fold: if L::MAX_STREAMED > 0 { Some(streamed_fold::<L, G>) } else { None },
+        };
+        Self { name, jobs: Jobs::BuiltIn(jobs) }
+    }
+
+    /// The template for a built-in loop, if `cpu` and `G` can run it.
+    #[allow(dead_code, clippy::allow_attributes, reason = "some architectures have no SIMD loop")]
+    pub(crate) fn if_usable<L: XorLoop, G: FpuGuard>(cpu: Cpu) -> Option<&'static Self> {
+        // SAFETY: the template is handed out only if the test below passes.
+        let template = const { &unsafe { Self::built_in::<L, G>() } };
+        cpu.can_run_under::<G>(L::NEEDS, L::REGISTERS).then_some(template)
     }
 }
 
-unsafe fn fold<E: Engine>(dest: *mut u8, first: *const u8, rest: &[&[u8]], len: usize) {
-    // SAFETY: this CPU can run `E`, each buffer is `len` long, and only `first` may be `dest`.
-    unsafe { E::run(Fold { dest, first, rest, len }) };
+unsafe fn fold<L: XorLoop, G: FpuGuard>(
+    dest: *mut u8,
+    first: *const u8,
+    rest: Addresses,
+    count: usize,
+    len: usize,
+) {
+    // SAFETY: the module's contract gives `run` all that it asks. Only `first` may be `dest`.
+    unsafe {
+        run::<L, G>(Fold::new(dest, first, Inputs::from_parts(rest, count), Span::whole(len)))
+    };
 }
 
-unsafe fn update<E: Engine>(parity: *mut u8, data: *mut u8, new: *const u8, len: usize) {
-    // SAFETY: this CPU can run `E`, and the three buffers are `len` long and apart.
-    unsafe { E::run(Update { parity, data, new, len }) };
+unsafe fn update<L: XorLoop, G: FpuGuard>(
+    parity: *mut u8,
+    data: *mut u8,
+    new: *const u8,
+    len: usize,
+) {
+    // SAFETY: the module's contract gives `run` all that it asks.
+    unsafe { run::<L, G>(Update { parity, data, new, len }) };
 }
 
-unsafe fn check<E: Engine>(first: &[u8], rest: &[&[u8]]) -> Option<usize> {
-    // SAFETY: this CPU can run `E`, and all the buffers are as long as `first`.
-    unsafe { E::run(Check { first, rest }) }
+unsafe fn check<L: XorLoop, G: FpuGuard>(
+    first: *const u8,
+    rest: Addresses,
+    count: usize,
+    span: Span,
+) -> Option<usize> {
+    // SAFETY: the module's contract gives `run` all that it asks.
+    unsafe {
+        let rest = Inputs::from_parts(rest, count);
+        run::<L, G>(Check::<G> { first, rest, span, guard: PhantomData })
+    }
+}
+
+unsafe fn streamed_fold<L: XorLoop, G: FpuGuard>(
+    dest: *mut u8,
+    first: *const u8,
+    rest: Addresses,
+    count: usize,
+    len: usize,
+) {
+    let Some(registers) = L::REGISTERS else { return };
+    // SAFETY: the module's contract, and the caller gives a line or more.
+    unsafe {
+        let job = Fold::new(dest, first, Inputs::from_parts(rest, count), Span::whole(len));
+        let job = Fold { eager_to_stream: true, ..job };
+        run_in_pieces(pin!(G::default()), registers, job, LoopTable::of::<L>());
+    }
 }

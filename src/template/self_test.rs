@@ -1,127 +1,229 @@
-//! Checks a template against a bytewise reference, with no heap and little stack.
+//! Checks a template against a bytewise reference, on every shape that takes a path of its own.
 
+use super::scratch::{list_in, noise, with_scratch};
+use super::user::{Accumulate, User};
+use super::{Jobs, XorBlockTemplate};
 use crate::error::XorError;
-use crate::template::XorBlockTemplate;
+use crate::pass::{Inputs, LINE, WIDEST_PASS};
 
-/// Lengths and source counts: empty, shorter than any vector, ragged, whole steps, and more
-/// sources than one pass takes. The longer ones pass the default `MIN_SECTION_BYTES`.
-const SHAPES: [(usize, usize); 12] = [
-    (0, 2),
-    (1, 1),
-    (31, 3),
-    (64, 0),
-    (1024, 1),
-    (LONGEST, 1),
-    (LONGEST_UPDATE, 2),
-    (512, 3),
-    (512, 4),
-    (520, 5),
-    (587, 8),
-    (200, MAX_SOURCES),
-];
-const LONGEST: usize = 1151;
-/// An update writes two buffers, which both have to fit the stack.
-const LONGEST_UPDATE: usize = 703;
-const MAX_SOURCES: usize = 14;
+/// Every count of sources up to this is tested.
+const MAX_SOURCES: usize = 33;
 
-/// Sources are read-only, so they can all be overlapping windows of this.
-static NOISE: [u8; LONGEST + 16 * (MAX_SOURCES + 2)] = {
-    let mut bytes = [0; LONGEST + 16 * (MAX_SOURCES + 2)];
-    let mut at = 0;
-    while at < bytes.len() {
-        bytes[at] = noise(at);
-        at += 1;
-    }
-    bytes
-};
+/// Empty, shorter than a word or a vector, on either side of one, whole steps, and a ragged sector.
+const SHORT_LENGTHS: [usize; 10] = [0, 1, 7, 31, 63, 64, 65, 256, 512, 520];
 
-/// A byte that looks random, so that no two sources cancel.
-pub(crate) const fn noise(index: usize) -> u8 {
-    let mixed = (index as u32).wrapping_add(1).wrapping_mul(0x9E37_79B1);
-    ((mixed ^ (mixed >> 15)).wrapping_mul(0x85EB_CA6B) >> 24) as u8
+/// More than the longest step of any loop, then a vector, a word and a few bytes.
+const RAGGED: usize = 512 + LINE + 11;
+
+/// Sources are read-only, so they are all overlapping windows of the same noise, this far apart.
+const ALIGNED: usize = 8;
+const MISALIGNED: usize = 9;
+
+const LIST_BYTES: usize = (MAX_SOURCES + 2) * size_of::<&[u8]>();
+const WINDOWS_SPREAD: usize = ((MAX_SOURCES + 1) * MISALIGNED).next_multiple_of(LINE);
+
+/// One test case.
+#[derive(Clone, Copy)]
+struct Shape<'a> {
+    noise: &'a [u8],
+    len: usize,
+    sources: usize,
+    spacing: usize,
 }
 
-fn window(index: usize, len: usize) -> &'static [u8] {
-    NOISE.get(index * 15..).and_then(|tail| tail.get(..len)).unwrap_or_default()
-}
-
-fn fill(dest: &mut [u8], src: &[u8]) {
-    dest.iter_mut().zip(src).for_each(|(to, from)| *to = *from);
-}
-
-/// Whether `result` is the XOR of `bufs`.
-fn is_sum(result: &[u8], bufs: &[&[u8]]) -> bool {
-    result.iter().enumerate().all(|(at, &byte)| {
-        bufs.iter().filter_map(|buf| buf.get(at)).fold(byte, |sum, b| sum ^ b) == 0
-    })
+/// A template, and the scratch memory to test it in.
+struct Bench<'a> {
+    template: &'a XorBlockTemplate,
+    /// Starts on a line.
+    noise: &'a [u8],
+    /// Starts on a line, and is what the jobs write.
+    work: &'a mut [u8],
+    list: &'a mut [u8],
 }
 
 impl XorBlockTemplate {
-    /// Compares all four jobs with a bytewise reference, on a dozen small shapes.
+    /// Compares all four jobs with a bytewise reference: for every count of sources up to 33, and
+    /// lengths from none to over 4 KiB, aligned and not. Registration and calibration run it.
     ///
-    /// It needs about 2 KiB of stack beyond the jobs' own. Registration and calibration run it.
+    /// It works in 10 KiB of static memory, under a spin lock, so do not call it from an interrupt.
+    /// On a target with no compare-and-swap it uses the stack, and lengths up to 256 bytes.
     ///
     /// # Errors
     ///
     /// [`XorError::SelfTestFailed`] or [`XorError::GuardDeclined`].
     pub fn self_test(&self) -> Result<(), XorError> {
-        SHAPES.into_iter().try_for_each(|(len, count)| {
-            self.test_stripe(len, count)?;
-            self.test_update(len.min(LONGEST_UPDATE))
+        with_scratch(|scratch| self.self_test_in(scratch))
+    }
+
+    /// The longest buffers tested are nearly half of `scratch`.
+    #[inline(never)]
+    pub(crate) fn self_test_in(&self, scratch: &mut [u8]) -> Result<(), XorError> {
+        let mut bench = Bench::new(self, scratch);
+        // The other jobs may be derived from `xor_gen`, so it is the first to be blamed.
+        bench.on_every_shape(Bench::test_gen)?;
+        bench.on_every_shape(Bench::test_parity_and_check)?;
+        bench.on_every_shape(Bench::test_update)
+    }
+}
+
+impl<'a> Bench<'a> {
+    fn new(template: &'a XorBlockTemplate, scratch: &'a mut [u8]) -> Self {
+        let before_a_line = scratch.as_ptr().addr().wrapping_add(LIST_BYTES).wrapping_neg() % LINE;
+        let (list, lines) = split(scratch, LIST_BYTES + before_a_line);
+        let half = lines.len().saturating_sub(WINDOWS_SPREAD) / 2 / LINE * LINE;
+        let (sources, work) = split(lines, half + WINDOWS_SPREAD);
+        for (at, byte) in sources.iter_mut().enumerate() {
+            *byte = noise(at);
+        }
+        Self { template, noise: sources, work: split(work, half).0, list }
+    }
+
+    #[inline(never)]
+    fn on_every_shape(
+        &mut self,
+        test: fn(&mut Self, Shape<'a>) -> Result<(), XorError>,
+    ) -> Result<(), XorError> {
+        let (noise, longest) = (self.noise, self.work.len().saturating_sub(LINE));
+        for &spacing in &[ALIGNED, MISALIGNED] {
+            let mut test = |len: usize, sources| {
+                test(self, Shape { noise, len: len.min(longest), sources, spacing })
+            };
+            for (index, &len) in SHORT_LENGTHS.iter().enumerate() {
+                test(len, 1 + index % 4)?;
+            }
+            for sources in 0..MAX_SOURCES + 1 {
+                // Long enough for a guard to open. Past the widest pass, no count has its own loop.
+                let len = if sources <= WIDEST_PASS { RAGGED } else { 2 * LINE + 11 };
+                test(if sources < 2 { len + 1024 } else { len }, sources)?;
+            }
+            test(longest, 1)?;
+            test(4096, 4)?;
+        }
+        Ok(())
+    }
+
+    fn test_gen(&mut self, shape: Shape<'a>) -> Result<(), XorError> {
+        let dest = shape.dest_in(self.work, 0);
+        gen_without_fallback(self.template, dest, shape.sources_in(self.list))?;
+        require(shape.is_sum(dest, 0, shape.sources), self.template, "xor_gen")
+    }
+
+    fn test_parity_and_check(&mut self, shape: Shape<'a>) -> Result<(), XorError> {
+        let (template, Shape { len, sources, .. }) = (self.template, shape);
+        let srcs = shape.sources_in(self.list);
+        let dest = shape.dest_in(self.work, 0);
+        // Streaming starts on a line.
+        if shape.spacing == ALIGNED && streamed_parity(template, dest, srcs) {
+            require(shape.is_sum(dest, 1, sources), template, "xor_parity")?;
+        }
+        let dest = shape.dest_in(self.work, 0);
+        let right = template.xor_parity(dest, srcs).is_ok() && shape.is_sum(dest, 1, sources);
+        require(right, template, "xor_parity")?;
+
+        // First clean, and then with each new bad byte before the last one.
+        for (bit, &bad) in [len, len.saturating_sub(1), len / 2, 0].iter().enumerate() {
+            let expected = dest.get_mut(bad).map(|byte| *byte ^= 0x80 >> bit).map(|()| bad);
+            let member = |index| if index < sources { shape.window(index + 1) } else { &*dest };
+            let right = match template.xor_check(list_in(self.list, sources + 1, member)) {
+                Err(XorError::ParityMismatch { offset }) => expected == Some(offset),
+                outcome => outcome.is_ok() && expected.is_none(),
+            };
+            require(right, template, "xor_check")?;
+        }
+        Ok(())
+    }
+
+    fn test_update(&mut self, shape: Shape<'a>) -> Result<(), XorError> {
+        // An update has no count of sources, so one shape of each length will do.
+        if shape.sources > 4 {
+            return Ok(());
+        }
+        let half = self.work.len() / 2 / LINE * LINE;
+        let shape = Shape { len: shape.len.min(half.saturating_sub(1)), ..shape };
+        let (first, second) = split(self.work, half);
+        let (parity, data) = (shape.dest_in(first, 0), shape.dest_in(second, 1));
+        let right = self.template.xor_update(parity, data, shape.window(2)).is_ok()
+            && shape.is_sum(parity, 0, 2)
+            && shape.is_sum(data, 2, 2);
+        require(right, self.template, "xor_update")
+    }
+}
+
+impl<'a> Shape<'a> {
+    /// Window 0 is what `dest` holds before a job, and the sources follow it.
+    #[inline(never)]
+    fn window(&self, index: usize) -> &'a [u8] {
+        let from_its_start = self.noise.get(index * self.spacing..).unwrap_or_default();
+        from_its_start.get(..self.len).unwrap_or_default()
+    }
+
+    #[inline(never)]
+    fn sources_in<'b>(&self, room: &'b mut [u8]) -> &'b [&'b [u8]]
+    where
+        'a: 'b,
+    {
+        list_in(room, self.sources, |index| self.window(index + 1))
+    }
+
+    /// A copy of a window, at the start of `room` or a byte in.
+    #[inline(never)]
+    fn dest_in<'b>(&self, room: &'b mut [u8], window: usize) -> &'b mut [u8] {
+        let dest = split(split(room, self.spacing % ALIGNED).1, self.len).0;
+        dest.iter_mut().zip(self.window(window)).for_each(|(to, from)| *to = *from);
+        dest
+    }
+
+    /// Whether `bytes` is the XOR of windows `first` to `last`.
+    #[inline(never)]
+    fn is_sum(&self, bytes: &[u8], first: usize, last: usize) -> bool {
+        bytes.iter().enumerate().all(|(at, &byte)| {
+            let windows =
+                (first..last + 1).map_while(|index| self.noise.get(index * self.spacing + at));
+            windows.fold(byte, |sum, unit| sum ^ unit) == 0
         })
     }
+}
 
-    fn require(&self, right: bool, job: &'static str) -> Result<(), XorError> {
-        right.then_some(()).ok_or(XorError::SelfTestFailed { template: self.name(), job })
-    }
+fn require(right: bool, template: &XorBlockTemplate, job: &'static str) -> Result<(), XorError> {
+    if right { Ok(()) } else { Err(XorError::SelfTestFailed { template: template.name, job }) }
+}
 
-    /// Tests `xor_gen` on these buffers, whatever `dest` holds.
-    pub(crate) fn test_gen(&self, dest: &mut [u8], srcs: &[&[u8]]) -> Result<(), XorError> {
-        let old = |at: usize| noise(!at);
-        dest.iter_mut().enumerate().for_each(|(at, byte)| *byte = old(at));
-        self.xor_gen_without_fallback(dest, srcs)?;
-        dest.iter_mut().enumerate().for_each(|(at, byte)| *byte ^= old(at));
-        self.require(is_sum(dest, srcs), "xor_gen")
-    }
+/// `bytes` in two parts, the first of which is `len` long, or else all of it.
+fn split(bytes: &mut [u8], len: usize) -> (&mut [u8], &mut [u8]) {
+    let len = len.min(bytes.len());
+    bytes.split_at_mut_checked(len).unwrap_or_default()
+}
 
-    #[inline(never)]
-    fn test_update(&self, len: usize) -> Result<(), XorError> {
-        let (old_parity, old_data, new) = (window(0, len), window(1, len), window(2, len));
-        let (mut parity, mut data) = ([0; LONGEST_UPDATE], [0; LONGEST_UPDATE]);
-        let parity = parity.get_mut(..len).unwrap_or_default();
-        let data = data.get_mut(..len).unwrap_or_default();
-        fill(parity, old_parity);
-        fill(data, old_data);
-        let right = self.xor_update(parity, data, new).is_ok()
-            && is_sum(parity, &[old_parity, old_data, new])
-            && is_sum(data, &[new]);
-        self.require(right, "xor_update")
-    }
-
-    #[inline(never)]
-    fn test_stripe(&self, len: usize, count: usize) -> Result<(), XorError> {
-        let all: [&[u8]; MAX_SOURCES] = core::array::from_fn(|index| window(index + 1, len));
-        let srcs = all.get(..count).unwrap_or_default();
-        let mut dest = [0; LONGEST];
-        let dest = dest.get_mut(..len).unwrap_or_default();
-
-        self.test_gen(dest, srcs)?;
-        fill(dest, window(0, len));
-        self.require(self.xor_parity(dest, srcs).is_ok() && is_sum(dest, srcs), "xor_parity")?;
-
-        let check = |parity: &[u8]| {
-            let mut stripe = [parity; MAX_SOURCES + 1];
-            stripe.iter_mut().zip(srcs).for_each(|(member, src)| *member = src);
-            self.xor_check(stripe.get(..=count).unwrap_or_default())
-        };
-        let mut right = check(dest).is_ok();
-        // Each new bad byte comes before the last one.
-        for (bit, offset) in [len.saturating_sub(1), len / 2, 0].into_iter().enumerate() {
-            if let Some(byte) = dest.get_mut(offset) {
-                *byte ^= 0x80 >> bit;
-                right &= check(dest) == Err(XorError::ParityMismatch { offset });
-            }
+/// `xor_gen`, where a user's SIMD loop runs whenever it can take the job.
+fn gen_without_fallback(
+    template: &XorBlockTemplate,
+    dest: &mut [u8],
+    srcs: &[&[u8]],
+) -> Result<(), XorError> {
+    match template.jobs {
+        Jobs::User(User { accumulate: Accumulate::Simd { without_fallback, .. }, .. })
+            if is_fit_for_a_loop(dest, srcs) =>
+        {
+            // SAFETY: the lengths are equal, and a line or more.
+            let ran = unsafe { without_fallback(dest, &Inputs::of_slices(srcs)) };
+            ran.then_some(()).ok_or(XorError::GuardDeclined { template: template.name })
         }
-        self.require(right, "xor_check")
+        _ => template.xor_gen(dest, srcs),
     }
+}
+
+/// `xor_parity` as it runs on megabytes. Returns `false` if the template has no other way for those.
+fn streamed_parity(template: &XorBlockTemplate, dest: &mut [u8], srcs: &[&[u8]]) -> bool {
+    let (Jobs::BuiltIn(jobs), [first, rest @ ..]) = (&template.jobs, srcs) else { return false };
+    let Some(fold) = jobs.streamed_fold.filter(|_| is_fit_for_a_loop(dest, srcs)) else {
+        return false;
+    };
+    let addresses = Inputs::of_slices(rest).addresses();
+    // SAFETY: the lengths are equal and a line or more, and the borrows keep `dest` apart.
+    unsafe { fold(dest.as_mut_ptr(), first.as_ptr(), addresses, rest.len(), dest.len()) };
+    true
+}
+
+fn is_fit_for_a_loop(dest: &[u8], srcs: &[&[u8]]) -> bool {
+    dest.len() >= LINE && srcs.iter().all(|src| src.len() == dest.len())
 }

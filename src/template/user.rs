@@ -1,75 +1,286 @@
 //! A user's template: the functions that it supplies, and the jobs derived from them.
+//!
+//! The `unsafe` methods of [`User`] have the contract of [`unchecked`](super::unchecked). Those
+//! that take `Addresses` need a list of `count` buffers.
 
-use crate::job::SCRATCH;
-use crate::pass::span::Span;
+use core::convert::Infallible;
+use core::slice;
 
-type FoldFn = unsafe fn(&mut [u8], &[&[u8]]);
-type UpdateFn = unsafe fn(&mut [u8], &mut [u8], &[u8]);
-type CheckFn = unsafe fn(&[&[u8]]) -> Option<usize>;
+use super::{Jobs, XorBlockTemplate};
+use crate::pass::scalar::Fallback;
+use crate::pass::{Addresses, FOLD, Inputs, Span, dispatch};
 
-/// Accumulates a line or more with a user's SIMD loop alone, or returns `false` if its guard
-/// declines. Through `accumulate`, scalar code might answer a self-test in the loop's place.
-pub(crate) type SimdLoopFn = unsafe fn(&mut [u8], &[&[u8]]) -> bool;
+/// The words of sums that a derived check keeps on the stack: with no guard there, and beside one.
+const LARGE_SUMS: usize = 1024 / size_of::<usize>();
+pub(super) const SMALL_SUMS: usize = 256 / size_of::<usize>();
 
-/// These functions, and the methods below, must be given buffers of equal length.
-pub(crate) struct User {
-    pub(crate) accumulate: FoldFn,
-    pub(crate) parity: Option<FoldFn>,
-    pub(crate) update: Option<UpdateFn>,
-    pub(crate) check: Option<CheckFn>,
-    pub(crate) simd_loop: Option<SimdLoopFn>,
+/// A derived update takes three passes over this much of each buffer, while it is in L1.
+const UPDATE_PIECE: usize = 8 * 1024;
+
+/// The most slices that are made at once, for a caller that gave none or a job on a part of each.
+const WINDOWS: usize = 16;
+
+type FoldFn = fn(&mut [u8], &[&[u8]]);
+type UpdateFn = fn(&mut [u8], &mut [u8], &[u8]);
+type CheckFn = fn(&[&[u8]]) -> Option<usize>;
+
+/// How a user's template XORs sources into `dest`.
+pub(super) enum Accumulate {
+    Safe(FoldFn),
+    Simd {
+        /// `(dest, srcs, offset)`. It needs `dest.len()` bytes from `offset` in each source.
+        guarded: unsafe fn(&mut [u8], &Inputs<'_>, usize),
+        /// For the self-test, which scalar code must not answer: it takes a line or more, and
+        /// returns `false` if the guard declines.
+        without_fallback: unsafe fn(&mut [u8], &Inputs<'_>) -> bool,
+    },
+}
+
+pub(super) struct User {
+    pub(super) accumulate: Accumulate,
+    parity: Option<FoldFn>,
+    update: Option<UpdateFn>,
+    check: Option<CheckFn>,
+}
+
+impl XorBlockTemplate {
+    /// A template whose `accumulate` XORs every source into `dest`. The other three jobs are
+    /// derived from it, unless they are supplied below.
+    pub const fn new(name: &'static str, accumulate: fn(&mut [u8], &[&[u8]])) -> Self {
+        // SAFETY: a safe function can run anywhere.
+        unsafe { Self::derived_from(name, Accumulate::Safe(accumulate)) }
+    }
+
+    /// Supplies [`xor_parity`](crate::xor_parity).
+    #[must_use]
+    pub const fn with_parity(mut self, parity: fn(&mut [u8], &[&[u8]])) -> Self {
+        if let Jobs::User(user) = &mut self.jobs {
+            user.parity = Some(parity);
+        }
+        self
+    }
+
+    /// Supplies [`xor_update`](crate::xor_update), as `update(parity, data, new)`. It should read
+    /// each byte of `new` once.
+    #[must_use]
+    pub const fn with_update(mut self, update: fn(&mut [u8], &mut [u8], &[u8])) -> Self {
+        if let Jobs::User(user) = &mut self.jobs {
+            user.update = Some(update);
+        }
+        self
+    }
+
+    /// Supplies [`xor_check`](crate::xor_check). `check` returns the first bad offset, if any.
+    #[must_use]
+    pub const fn with_check(mut self, check: fn(&[&[u8]]) -> Option<usize>) -> Self {
+        if let Jobs::User(user) = &mut self.jobs {
+            user.check = Some(check);
+        }
+        self
+    }
+
+    /// # Safety
+    ///
+    /// The template must be used only on a machine that can run `accumulate`.
+    pub(super) const unsafe fn derived_from(name: &'static str, accumulate: Accumulate) -> Self {
+        Self {
+            name,
+            jobs: Jobs::User(User { accumulate, parity: None, update: None, check: None }),
+        }
+    }
 }
 
 impl User {
-    #[inline(never)]
-    pub(crate) unsafe fn xor_parity(&self, dest: &mut [u8], srcs: &[&[u8]]) {
-        if self.parity.is_none() {
-            dest.fill(0);
-        }
-        // SAFETY: the lengths are equal.
-        unsafe { self.parity.unwrap_or(self.accumulate)(dest, srcs) }
-    }
-
-    #[inline(never)]
-    pub(crate) unsafe fn xor_update(&self, parity: &mut [u8], data: &mut [u8], new: &[u8]) {
-        if let Some(update) = self.update {
-            // SAFETY: the lengths are equal.
-            return unsafe { update(parity, data, new) };
-        }
-        // SAFETY: the lengths are equal.
-        unsafe { (self.accumulate)(parity, &[data, new]) };
-        data.iter_mut().zip(new).for_each(|(old, new)| *old = *new);
-    }
-
-    #[inline(never)]
-    pub(crate) unsafe fn xor_check(&self, bufs: &[&[u8]]) -> Option<usize> {
-        if let Some(check) = self.check {
-            // SAFETY: the lengths are equal.
-            return unsafe { check(bufs) };
-        }
-        // A piece that passes leaves the sums zero for the next.
-        let mut scratch = [0; SCRATCH];
-        for piece in Span::whole(bufs.first()?.len()).pieces(SCRATCH, core::ptr::null()) {
-            let sums = scratch.get_mut(..piece.len()).unwrap_or_default();
-            // SAFETY: the sums, and each window, are as long as the piece.
-            for_each_group(bufs, piece, |group| unsafe { (self.accumulate)(sums, group) });
-            if sums.iter().fold(0, |all, sum| all | sum) != 0 {
-                return sums.iter().position(|&sum| sum != 0).map(|at| piece.start + at);
+    /// XORs `dest.len()` bytes from `offset` in each source into `dest`.
+    unsafe fn accumulate(&self, dest: &mut [u8], srcs: &Inputs<'_>, offset: usize) {
+        // SAFETY: each source has those bytes, apart from `dest`, and this machine can run the loop.
+        unsafe {
+            match self.accumulate {
+                Accumulate::Simd { guarded, .. } => guarded(dest, srcs, offset),
+                Accumulate::Safe(accumulate) => call_safe(accumulate, dest, *srcs, offset),
             }
         }
-        None
+    }
+
+    #[inline(never)]
+    pub(super) unsafe fn xor_gen(&self, dest: *mut u8, srcs: Addresses, count: usize, len: usize) {
+        // SAFETY: `dest` is `len` initialised bytes that nothing else uses, and the sources as long.
+        unsafe {
+            self.accumulate(
+                slice::from_raw_parts_mut(dest, len),
+                &Inputs::from_parts(srcs, count),
+                0,
+            )
+        }
+    }
+
+    #[inline(never)]
+    pub(super) unsafe fn xor_parity(
+        &self,
+        dest: *mut u8,
+        srcs: Addresses,
+        count: usize,
+        len: usize,
+    ) {
+        // SAFETY: `dest` is `len` bytes that nothing else uses, and the sources as long. It is
+        // initialised before a slice is made of it: by a caller who gave slices, or else here.
+        unsafe {
+            let mut srcs = Inputs::from_parts(srcs, count);
+            let whole_slices = srcs.as_slices().is_some();
+            if self.parity.is_none() || !whole_slices {
+                dest.write_bytes(0, len);
+            }
+            let dest = slice::from_raw_parts_mut(dest, len);
+            if let Some(parity) = self.parity {
+                call_safe(parity, dest, srcs.take(if whole_slices { count } else { WINDOWS }), 0);
+            }
+            if srcs.len() > 0 {
+                self.accumulate(dest, &srcs, 0);
+            }
+        }
+    }
+
+    #[inline(never)]
+    pub(super) unsafe fn xor_update(
+        &self,
+        parity: *mut u8,
+        data: *mut u8,
+        new: *const u8,
+        len: usize,
+    ) {
+        // SAFETY: the three buffers are `len` long and apart. Each piece lies within them, and no
+        // slice of `data` outlives the call that it is made for.
+        unsafe {
+            if let Some(update) = self.update {
+                let [parity, data] = [parity, data].map(|at| slice::from_raw_parts_mut(at, len));
+                return update(parity, data, slice::from_raw_parts(new, len));
+            }
+            let (mut left, data_alone) = (Span::whole(len), [data.cast_const()]);
+            while let Some(piece) = left.take_up_to(UPDATE_PIECE) {
+                // Parity is made from the copy, so the two agree even if `new` changes meanwhile.
+                let parity = slice::from_raw_parts_mut(parity.add(piece.start), piece.len());
+                self.accumulate(parity, &Inputs::of_pointers(&data_alone), piece.start);
+                copy_once(data.add(piece.start), new.add(piece.start), piece.len());
+                self.accumulate(parity, &Inputs::of_pointers(&data_alone), piece.start);
+            }
+        }
+    }
+
+    #[inline(never)]
+    pub(super) unsafe fn first_bad_byte(
+        &self,
+        bufs: Addresses,
+        count: usize,
+        span: Span,
+    ) -> Option<usize> {
+        // SAFETY: each buffer is valid over `span`, and each piece of the sums stands for a part of it.
+        unsafe {
+            let bufs = Inputs::from_parts(bufs, count);
+            if let Some(outcome) = self.check.and_then(|check| call_check(check, bufs, span)) {
+                return outcome;
+            }
+            let add = |sums: &mut [u8], offset| {
+                self.accumulate(sums, &bufs, offset);
+                Ok::<(), Infallible>(())
+            };
+            let Ok(found) = match self.accumulate {
+                Accumulate::Safe(_) => first_nonzero_sum::<LARGE_SUMS, _>(span, add),
+                Accumulate::Simd { .. } => first_nonzero_sum::<SMALL_SUMS, _>(span, add),
+            };
+            found
+        }
     }
 }
 
-/// Calls `visit` with `span` of every source, at most four sources at a time.
-#[inline]
-pub(crate) fn for_each_group(srcs: &[&[u8]], span: Span, mut visit: impl FnMut(&[&[u8]])) {
-    const GROUP: usize = 4;
-    for group in srcs.chunks(GROUP) {
-        let mut windows: [&[u8]; GROUP] = [&[]; GROUP];
-        for (window, src) in windows.iter_mut().zip(group) {
-            *window = src.get(span.range()).unwrap_or_default();
+/// The caller's own slices, if they are just `span`.
+fn as_given<'a>(bufs: Inputs<'a>, span: Span) -> Option<&'a [&'a [u8]]> {
+    bufs.as_slices().filter(|all| all.first().is_some_and(|first| first.len() == span.len()))
+}
+
+/// Calls a user's `function` on `dest`, and as many bytes from `offset` in each source.
+///
+/// # Safety
+///
+/// Those bytes must be valid, and apart from `dest`.
+#[inline(never)]
+unsafe fn call_safe(function: FoldFn, dest: &mut [u8], srcs: Inputs<'_>, offset: usize) {
+    let span = Span { start: offset, end: offset.wrapping_add(dest.len()) };
+    match as_given(srcs, span) {
+        Some(srcs) => function(dest, srcs),
+        // SAFETY: each source is valid over `span`.
+        None => unsafe { for_each_group::<WINDOWS>(srcs, span, |group| function(dest, group)) },
+    }
+}
+
+/// What a user's `check` says of `span`, or `None` if there are too many buffers to make slices of.
+///
+/// # Safety
+///
+/// Each buffer must be valid over `span`.
+#[inline(never)]
+unsafe fn call_check(check: CheckFn, bufs: Inputs<'_>, span: Span) -> Option<Option<usize>> {
+    let mut found = None;
+    match as_given(bufs, span) {
+        Some(bufs) => found = check(bufs),
+        None if bufs.len() > WINDOWS => return None,
+        // SAFETY: each buffer is valid over `span`.
+        None => unsafe { for_each_group::<WINDOWS>(bufs, span, |all| found = check(all)) },
+    }
+    Some(found.map(|offset| offset.saturating_add(span.start)))
+}
+
+/// Calls `visit` with `span` of every buffer, at most `GROUP` buffers at a time.
+///
+/// # Safety
+///
+/// Each buffer must be valid over `span`, and unchanged during the call.
+#[inline(always)]
+pub(super) unsafe fn for_each_group<const GROUP: usize>(
+    mut bufs: Inputs<'_>,
+    span: Span,
+    mut visit: impl FnMut(&[&[u8]]),
+) {
+    while bufs.len() > 0 {
+        let (mut windows, count): ([&[u8]; GROUP], _) = ([&[]; GROUP], bufs.len().min(GROUP));
+        for window in &mut windows {
+            let Some(buffer) = bufs.take_first() else { break };
+            // SAFETY: these bytes are valid and unchanged.
+            *window = unsafe { slice::from_raw_parts(buffer.add(span.start), span.len()) };
         }
-        visit(windows.get(..group.len()).unwrap_or_default());
+        visit(windows.get(..count).unwrap_or_default());
+    }
+}
+
+/// A check made of `xor_gen`. For each piece of `span`, `add` gets zeroed sums and the piece's
+/// offset, and XORs every buffer into them.
+#[inline(never)]
+pub(super) fn first_nonzero_sum<const WORDS: usize, E>(
+    mut span: Span,
+    mut add: impl FnMut(&mut [u8], usize) -> Result<(), E>,
+) -> Result<Option<usize>, E> {
+    // A piece that passes leaves the sums zero for the next.
+    let mut words = [0_usize; WORDS];
+    while let Some(piece) = span.take_up_to(size_of_val(&words)) {
+        // SAFETY: the piece is no longer than the words, and any bytes make a valid word.
+        let sums = unsafe { slice::from_raw_parts_mut(words.as_mut_ptr().cast(), piece.len()) };
+        add(sums, piece.start)?;
+        // Words are quicker to test than bytes. The room past a short last piece is still zero.
+        if words.iter().fold(0, |all, word| all | word) != 0 {
+            let mut sums = words.iter().flat_map(|word| word.to_ne_bytes());
+            return Ok(sums.position(|sum| sum != 0).map(|at| piece.start.wrapping_add(at)));
+        }
+    }
+    Ok(None)
+}
+
+/// Copies with the scalar loop. `memcpy` may read some bytes twice.
+///
+/// # Safety
+///
+/// As for [`core::ptr::copy_nonoverlapping`].
+unsafe fn copy_once(dest: *mut u8, src: *const u8, len: usize) {
+    // SAFETY: a fold of one input is a copy, and integer code runs anywhere.
+    unsafe {
+        dispatch::pass::<Fallback, FOLD>(dest, src, &Inputs::of_pointers(&[]), Span::whole(len))
     }
 }

@@ -3,14 +3,15 @@
 use core::pin::pin;
 use core::slice;
 
-use crate::cpu::Cpu;
-use crate::cpu::features::Features;
+use super::XorBlockTemplate;
+use super::user::{Accumulate, for_each_group};
+use crate::cpu::{Cpu, Features};
 use crate::fpu::{FpuGuard, RegisterSet, section};
-use crate::job::Fold;
-use crate::job::run::{in_scalar, in_sections, repays_a_section};
-use crate::pass::span::Span;
-use crate::template::XorBlockTemplate;
-use crate::template::user::for_each_group;
+use crate::job::{Fold, in_scalar, in_sections, worth_a_section};
+use crate::pass::{Inputs, Span};
+
+/// The most sources that a user's loop is given at once.
+const MAX_SOURCES: usize = 4;
 
 /// Your own SIMD loop, for [`XorBlockTemplate::simd`]. The crate opens and bounds the guard's
 /// sections, and goes on in scalar code when the guard declines.
@@ -48,43 +49,53 @@ impl XorBlockTemplate {
         let template = const {
             // SAFETY: the template is handed out only if the tests below pass.
             &unsafe {
-                Self::derived_from(T::NAME, accumulate::<T, G>, Some(in_one_section::<T, G>))
+                Self::derived_from(
+                    T::NAME,
+                    Accumulate::Simd {
+                        guarded: guarded::<T, G>,
+                        without_fallback: without_fallback::<T, G>,
+                    },
+                )
             }
         };
-        (cpu.can_run_under::<G>(Features::for_registers(T::REGISTERS)) && T::is_usable())
+        (cpu.can_run_under::<G>(Features::empty(), Some(T::REGISTERS)) && T::is_usable())
             .then_some(template)
     }
 }
 
 /// # Safety
 ///
-/// The lengths must be equal, and this CPU and `G` must be able to run `T`.
-unsafe fn accumulate<T: SimdXor, G: FpuGuard>(dest: &mut [u8], srcs: &[&[u8]]) {
-    let (len, dest) = (dest.len(), dest.as_mut_ptr());
-    let job = Fold { dest, first: dest, rest: srcs, len };
-    if !repays_a_section::<G>(job) {
-        in_scalar(job);
-        return;
+/// Each source must have `dest.len()` bytes from `offset`, and this CPU and `G` must be able to run
+/// `T`.
+unsafe fn guarded<T: SimdXor, G: FpuGuard>(dest: &mut [u8], srcs: &Inputs<'_>, offset: usize) {
+    let whole = Span { start: offset, end: offset.wrapping_add(dest.len()) };
+    // A job indexes every buffer by the same offsets.
+    let dest = dest.as_mut_ptr().wrapping_sub(offset);
+    let job = Fold::new(dest, dest, *srcs, whole);
+    // SAFETY: the caller's contract, and `T`'s. `in_sections` calls the loop inside a section, on a
+    // line or more of `dest`, which nothing else uses meanwhile.
+    unsafe {
+        if !worth_a_section::<G>(&job, T::REGISTERS) {
+            in_scalar(job);
+            return;
+        }
+        in_sections(pin!(G::default()), T::REGISTERS, &job, |span| {
+            let window = slice::from_raw_parts_mut(dest.wrapping_add(span.start), span.len());
+            for_each_group::<MAX_SOURCES>(job.rest, span, |group| T::accumulate(window, group));
+            None
+        });
     }
-    let simd = |span: Span| {
-        // SAFETY: `span` lies within `dest`, which nothing else uses during a section.
-        let window = unsafe { slice::from_raw_parts_mut(dest.add(span.start), span.len()) };
-        // SAFETY: `in_sections` calls this inside a section, with a line or more.
-        for_each_group(srcs, span, |group| unsafe { T::accumulate(window, group) });
-        None
-    };
-    // SAFETY: the caller's contract, and `T`'s.
-    unsafe { in_sections(pin!(G::default()), T::REGISTERS, &job, simd) };
 }
 
 /// # Safety
 ///
-/// As for [`accumulate`], with a length of a line or more.
-unsafe fn in_one_section<T: SimdXor, G: FpuGuard>(dest: &mut [u8], srcs: &[&[u8]]) -> bool {
-    let whole = Span::whole(dest.len());
-    // SAFETY: the caller's contract, and `T`'s.
+/// As for [`guarded`] from offset 0, with a length of a line or more.
+unsafe fn without_fallback<T: SimdXor, G: FpuGuard>(dest: &mut [u8], srcs: &Inputs<'_>) -> bool {
+    let span = Span::whole(dest.len());
+    // SAFETY: the caller's contract, and `T`'s. The loop runs only inside the section.
     unsafe {
-        let work = || for_each_group(srcs, whole, |group| T::accumulate(dest, group));
-        srcs.is_empty() || section(pin!(G::default()), T::REGISTERS, work).is_some()
+        let work =
+            || for_each_group::<MAX_SOURCES>(*srcs, span, |group| T::accumulate(dest, group));
+        srcs.len() == 0 || section(pin!(G::default()), T::REGISTERS, work).is_some()
     }
 }

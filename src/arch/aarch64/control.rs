@@ -1,112 +1,219 @@
-//! The privileged half of the stock guard: DAIF and CPACR_EL1.
+//! The privileged half of the stock guard: DAIF, and the register that traps the vector unit.
 
 use core::arch::asm;
 
 use super::detect::{read_register, scalable};
-use crate::arch::HOSTED;
+use super::save::{SaveArea, sve_vector_bytes};
+use crate::arch::{HOSTED, IN_USER_MODE};
 use crate::fpu::RegisterSet;
 
-const CURRENT_EL1: u64 = 1 << 2;
-
-// The low bit of each of CPACR's fields enables its unit at EL1, and both bits at EL0 too.
-const CPACR_SVE_EL1: u64 = 0b01 << 16;
-const CPACR_FP_EL1: u64 = 0b01 << 20;
-const CPACR_FP_ALL: u64 = 0b11 << 20;
-const CPACR_SME_EL1: u64 = 0b01 << 24;
-
+const CURRENT_EL2: u64 = 2 << 2;
+const CURRENT_EL3: u64 = 3 << 2;
+const HCR_E2H: u64 = 1 << 34;
+const DAIF_IRQ_AND_FIQ: u64 = 0b11 << 6;
 const SVCR_STREAMING: u64 = 1;
 
-/// What `enter` found.
-#[derive(Default)]
-pub(in crate::arch) struct Control {
-    daif: u64,
-    /// Set if `enter` switched the unit on.
-    cpacr: Option<u64>,
+// The low bit of each of CPACR's fields enables its unit here, and both bits at lower levels too.
+const CPACR_SVE: u64 = 0b01 << 16;
+const CPACR_FP: u64 = 0b01 << 20;
+const CPACR_FP_ALL: u64 = 0b11 << 20;
+const CPACR_SME: u64 = 0b01 << 24;
+
+// Each of these traps its unit when it is set, at every level.
+const CPTR_TZ: u64 = 1 << 8;
+const CPTR_TFP: u64 = 1 << 10;
+const CPTR_TSM: u64 = 1 << 12;
+
+/// The register that switches the units on for this level.
+#[derive(Clone, Copy)]
+enum Traps {
+    /// At EL1. At EL2 with HCR_EL2.E2H set, this name leads to CPTR_EL2, which has the same form.
+    Cpacr(u64),
+    /// At EL2 with E2H clear.
+    Cptr(u64),
 }
 
-impl Control {
-    /// Whether this is EL1, on a CPU whose vector state can all be seen from here.
-    pub(in crate::arch) fn can_lend(_: RegisterSet) -> bool {
-        // SAFETY: a kernel may read CurrentEL, and EL1 may read CPACR.
-        !HOSTED
-            && unsafe {
-                read_register!("CurrentEL") == CURRENT_EL1
-                    && all_state_is_visible(read_register!("cpacr_el1"))
+impl Traps {
+    /// # Safety
+    ///
+    /// Needs EL1 or EL2.
+    #[inline(always)]
+    unsafe fn read() -> Self {
+        // SAFETY: EL2's registers are read only at EL2.
+        unsafe {
+            if read_register!("CurrentEL") == CURRENT_EL2
+                && read_register!("hcr_el2") & HCR_E2H == 0
+            {
+                Self::Cptr(read_register!("cptr_el2"))
+            } else {
+                Self::Cpacr(read_register!("cpacr_el1"))
             }
+        }
     }
 
-    /// Masks interrupts, switches the unit on, and returns whether NEON may now be used.
+    /// # Safety
+    ///
+    /// It must be what [`Self::read`] gave, with only the FP bits changed.
+    #[inline(always)]
+    unsafe fn write(self) {
+        // SAFETY: this level may write the register that it read, and `isb` makes the change take
+        // effect before any vector instruction.
+        unsafe {
+            match self {
+                Self::Cpacr(bits) => {
+                    asm!("msr cpacr_el1, {}", "isb", in(reg) bits, options(nostack, preserves_flags))
+                }
+                Self::Cptr(bits) => {
+                    asm!("msr cptr_el2, {}", "isb", in(reg) bits, options(nostack, preserves_flags))
+                }
+            }
+        }
+    }
+
+    /// Whether a unit is on, given its bits in each form of the register.
+    #[inline(always)]
+    fn allow(self, cpacr_bits: u64, cptr_bit: u64) -> bool {
+        match self {
+            Self::Cpacr(bits) => bits & cpacr_bits == cpacr_bits,
+            Self::Cptr(bits) => bits & cptr_bit == 0,
+        }
+    }
+
+    #[inline(always)]
+    fn with_fp_on(self, cpacr_bits: u64) -> Self {
+        match self {
+            Self::Cpacr(bits) => Self::Cpacr(bits | cpacr_bits),
+            Self::Cptr(bits) => Self::Cptr(bits & !CPTR_TFP),
+        }
+    }
+
+    /// With SVE or SME off, a kernel that switches lazily may have left a task's state in their
+    /// registers. Looking could trap to a higher level, which need not have enabled them. But a
+    /// kernel that lets all code use NEON, and not them, can have no such state.
     ///
     /// # Safety
     ///
-    /// Needs EL1. `leave` must follow, whatever the result.
+    /// Needs EL1 or EL2.
     #[inline(always)]
-    pub(in crate::arch) unsafe fn enter(&mut self, _: RegisterSet) -> bool {
-        // SAFETY: this is EL1. Interrupts go off first, so that the CPACR read is that of the CPU
-        // that runs the section. SVCR is read only where SME exists and is enabled.
+    unsafe fn all_state_is_visible(self) -> bool {
+        // SAFETY: both levels may read the ID registers.
+        let has = unsafe { scalable() };
+        self.allow(CPACR_FP_ALL, CPTR_TFP)
+            || ((!has.sve || self.allow(CPACR_SVE, CPTR_TZ))
+                && (!has.sme || self.allow(CPACR_SME, CPTR_TSM)))
+    }
+
+    /// # Safety
+    ///
+    /// Needs EL1 or EL2.
+    #[inline(always)]
+    unsafe fn sve_is_on(self) -> bool {
+        // SAFETY: both levels may read the ID registers.
+        unsafe { scalable().sve && self.allow(CPACR_SVE, CPTR_TZ) }
+    }
+}
+
+/// What `enter` found.
+pub(in crate::arch) struct Control {
+    daif: u64,
+    /// Set if `enter` switched the unit on.
+    traps: Option<Traps>,
+}
+
+impl Control {
+    /// Why this code cannot lend `registers` on this CPU.
+    pub(in crate::arch) fn refusal(registers: RegisterSet) -> Option<&'static str> {
+        if HOSTED {
+            return Some(IN_USER_MODE);
+        }
+        // SAFETY: a kernel may read CurrentEL, and the rest runs only at EL1 or EL2. SVE's length
+        // is read only with both units on.
         unsafe {
-            asm!("mrs {}, daif", "msr daifset, #0b0011", out(reg) self.daif, options(nostack, preserves_flags));
-            let cpacr = read_register!("cpacr_el1");
-            self.cpacr = None;
-            if !all_state_is_visible(cpacr) {
-                return false;
+            if read_register!("CurrentEL") == CURRENT_EL3 {
+                return Some("KernelFpu does not run at EL3; supply a guard of your own");
             }
-            if cpacr & CPACR_FP_EL1 == 0 {
-                self.cpacr = Some(cpacr);
-                write_cpacr(cpacr | CPACR_FP_EL1);
+            let traps = Traps::read();
+            // A higher level may trap a unit that this kernel has never used, so do not be first.
+            if !traps.allow(CPACR_FP, CPTR_TFP) {
+                Some("CPACR_EL1.FPEN or CPTR_EL2 has it off; call KernelFpu::enable_this_cpu first")
+            } else if !traps.all_state_is_visible() {
+                Some(
+                    "SVE or SME is off and may hide a task's state; turn it on, or set FPEN to 0b11",
+                )
+            } else if traps.sve_is_on() && !SaveArea::has_room(registers, sve_vector_bytes()) {
+                Some("SVE's vectors are too long for KernelFpu to save sixteen of them")
+            } else {
+                None
+            }
+        }
+    }
+
+    /// # Safety
+    ///
+    /// Needs EL1 or above, and nothing may rely on the unit being off.
+    pub(in crate::arch) unsafe fn enable_this_cpu() {
+        // SAFETY: the traps are changed only at EL1 or EL2, and only in their FP bits.
+        unsafe {
+            if !HOSTED && read_register!("CurrentEL") != CURRENT_EL3 {
+                Traps::read().with_fp_on(CPACR_FP_ALL).write();
+            }
+        }
+    }
+
+    /// Masks interrupts, switches the unit on, and says whether NEON may now be used.
+    ///
+    /// # Safety
+    ///
+    /// Needs EL1 or EL2. `leave` must follow, whatever the result.
+    #[inline(never)]
+    pub(in crate::arch) unsafe fn enter(_: RegisterSet) -> (Self, bool) {
+        // SAFETY: this is EL1 or EL2. Interrupts go off first, so that the traps read are those of
+        // the CPU that runs the section. SVCR is read only where SME exists and is enabled.
+        unsafe {
+            let daif;
+            asm!("mrs {}, daif", "msr daifset, #0b0011", out(reg) daif, options(nostack, preserves_flags));
+            let traps = Traps::read();
+            if !traps.all_state_is_visible() {
+                return (Self { daif, traps: None }, false);
+            }
+            let was_off = !traps.allow(CPACR_FP, CPTR_TFP);
+            if was_off {
+                traps.with_fp_on(CPACR_FP).write();
             }
             // NEON is illegal in SME's streaming mode.
-            !(scalable().sme
-                && cpacr & CPACR_SME_EL1 != 0
-                && read_register!("s3_3_c4_c2_2") & SVCR_STREAMING != 0)
+            let streaming = scalable().sme
+                && traps.allow(CPACR_SME, CPTR_TSM)
+                && read_register!("s3_3_c4_c2_2") & SVCR_STREAMING != 0;
+            (Self { daif, traps: if was_off { Some(traps) } else { None } }, !streaming)
         }
     }
 
     /// # Safety
     ///
     /// Must follow `enter`, once.
-    #[inline(always)]
+    #[inline(never)]
     pub(in crate::arch) unsafe fn leave(&self) {
-        // SAFETY: this is EL1, and both steps put back what `enter` found.
+        // SAFETY: this is EL1 or EL2, and both steps put back what `enter` found.
         unsafe {
-            if let Some(cpacr) = self.cpacr {
-                write_cpacr(cpacr);
+            if let Some(traps) = self.traps {
+                traps.write();
             }
-            asm!("msr daif, {}", in(reg) self.daif, options(nostack, preserves_flags));
+            // Without `isb`, a pending interrupt need not be taken before the next section.
+            if self.daif & DAIF_IRQ_AND_FIQ != DAIF_IRQ_AND_FIQ {
+                asm!("msr daif, {}", "isb", in(reg) self.daif, options(nostack, preserves_flags));
+            }
         }
     }
 }
 
 /// Whether the Z registers are in use and can be saved. A user program need not save them: no
 /// call preserves them.
-#[inline(always)]
-pub(super) fn sve_is_on() -> bool {
-    // SAFETY: where `HOSTED` is false, a guard runs only at EL1.
-    !HOSTED && unsafe { scalable().sve && read_register!("cpacr_el1") & CPACR_SVE_EL1 != 0 }
-}
-
-/// With SVE or SME off, a kernel that switches lazily may have left a task's state in their
-/// registers. Looking could trap to EL2, which need not have enabled them. But a kernel that lets
-/// all code use NEON, and not them, can have no such state.
 ///
 /// # Safety
 ///
-/// Needs EL1.
+/// Unless `HOSTED`, it needs EL1 or EL2.
 #[inline(always)]
-unsafe fn all_state_is_visible(cpacr: u64) -> bool {
-    // SAFETY: this is EL1, which may read the ID registers.
-    let has = unsafe { scalable() };
-    let visible = |exists: bool, enable| !exists || cpacr & enable != 0;
-    cpacr & CPACR_FP_ALL == CPACR_FP_ALL
-        || (visible(has.sve, CPACR_SVE_EL1) && visible(has.sme, CPACR_SME_EL1))
-}
-
-/// # Safety
-///
-/// Needs EL1.
-#[inline(always)]
-unsafe fn write_cpacr(value: u64) {
-    // SAFETY: EL1 may write CPACR, and `isb` makes the change take effect before any vector
-    // instruction.
-    unsafe { asm!("msr cpacr_el1, {}", "isb", in(reg) value, options(nostack, preserves_flags)) };
+pub(super) unsafe fn sve_is_on() -> bool {
+    // SAFETY: this is EL1 or EL2.
+    !HOSTED && unsafe { Traps::read().sve_is_on() }
 }

@@ -5,7 +5,7 @@ use core::sync::atomic::AtomicU8;
 use core::sync::atomic::Ordering::Relaxed;
 
 use crate::arch::HOSTED;
-use crate::cpu::features::{Facts, Features};
+use crate::cpu::{Facts, Features};
 
 /// Reads a system register. The caller must be at a level that may.
 macro_rules! read_register {
@@ -41,7 +41,10 @@ pub(in crate::arch) fn detect() -> Facts {
     let mut present = Features::empty();
     present.set(Features::NEON, neon);
     present.set(Features::SHA3, sha3);
-    Facts::of(present)
+    // Without `std`, a user program has only what it was compiled for to go by.
+    let blind = HOSTED && !cfg!(feature = "std");
+    let unknown = if blind { Features::NEON | Features::SHA3 } else { Features::empty() };
+    Facts { unknown, ..Facts::of(present) }
 }
 
 /// The extensions whose state a NEON instruction can disturb.
@@ -57,7 +60,7 @@ pub(super) struct Scalable {
 #[inline]
 pub(super) unsafe fn scalable() -> Scalable {
     const UNKNOWN: u8 = u8::MAX;
-    // A hypervisor traps reads of ID registers. Racing writers store the same answer.
+    // A hypervisor traps reads of ID registers, so init asks first. Racing writers store the same answer.
     static KNOWN: AtomicU8 = AtomicU8::new(UNKNOWN);
 
     let mut bits = KNOWN.load(Relaxed);

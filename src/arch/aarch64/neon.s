@@ -1,83 +1,98 @@
-// One pass over a few buffers: the only XOR loop for AArch64. See kernel.rs for its parameters.
+// One pass over a few buffers: the only XOR loop for AArch64.
 //
-// A step is four vectors. v16-19 hold the running sums, v20-27 two inputs, and v28-31 the last 64
-// bytes' sums. `ld1` and `st1` of bytes need no alignment, even where alignment is checked.
+//     last = XOR of the inputs' last steps
+//     while more than a step is left:  sum one step, and store it
+//     store `last`, which may overlap the step before it
+//
+// `last` is summed before anything is stored, because dest may be an input. So the overlap gets the
+// same bytes twice. A check ORs its sums into `last` instead, and stores that at dest itself. An
+// update is a whole number of steps, so nothing overlaps, and it reads each byte once.
+//
+// neon.rs sets these parameters:
+//
+//   input_count           how many buffers are summed
+//   is_check, is_update   the operation, if it is not a plain fold
+//   ternary               whether to use `eor3`
+//   step                  bytes in a step: 64 in four registers, or 16 in one
+//   input, last           the first register for an input, and for `last`. The sum is in v16 and up.
+//
+// x0 is dest, x1 to x8 the inputs, x9 an update's data, and x10 the length less one step.
+// `ld1` and `st1` of bytes need no alignment, even where alignment is checked.
+// Macros are shared by a whole object file, so each name has the crate's prefix.
 .arch_extension simd
 .if {ternary}
 .arch_extension sha3
 .endif
 
-// Moves four registers: at pointer `p`, which advances, or with `edge` set, at `p + x10`.
-.macro move op, edge, p, a, b, c, d
-  .if \edge
+// Moves registers `a` to `d`: at pointer `p`, which advances, or with `at_end` set, at `p + x10`.
+.macro raid_xor_move action, at_end, p, a, d
+  .if \at_end
     add x11, \p, x10
-    \op {{v\a\().16b-v\d\().16b}}, [x11]
+  .endif
+  .if \at_end && {step} == 16
+    \action {{v\a\().16b}}, [x11]
+  .elseif \at_end
+    \action {{v\a\().16b-v\d\().16b}}, [x11]
+  .elseif {step} == 16
+    \action {{v\a\().16b}}, [\p], #16
   .else
-    \op {{v\a\().16b-v\d\().16b}}, [\p], #64
+    \action {{v\a\().16b-v\d\().16b}}, [\p], #64
   .endif
 .endm
 
-// Registers `a` to `d` become `op` of themselves and `w` to `z`.
-.macro combine op, a, b, c, d, w, x, y, z
-    \op v\a\().16b, v\a\().16b, v\w\().16b
-    \op v\b\().16b, v\b\().16b, v\x\().16b
-    \op v\c\().16b, v\c\().16b, v\y\().16b
-    \op v\d\().16b, v\d\().16b, v\z\().16b
+// Registers `a` to `d` become `action` of themselves and `w` to `z`.
+.macro raid_xor_combine action, a, b, c, d, w, x, y, z
+    \action v\a\().16b, v\a\().16b, v\w\().16b
+  .if {step} == 64
+    \action v\b\().16b, v\b\().16b, v\x\().16b
+    \action v\c\().16b, v\c\().16b, v\y\().16b
+    \action v\d\().16b, v\d\().16b, v\z\().16b
+  .endif
 .endm
 
-// XORs in the next `left` inputs, two at a time with `eor3`. The last ends up in v20-23.
-.macro xor_in edge, a, b, c, d, left, p, q, more:vararg
+// XORs in the next `left` inputs, two at a time with `eor3`. The last stays in the input registers.
+.macro raid_xor_add_inputs at_end, a, b, c, d, left, p, q, more:vararg
   .if {ternary} && \left >= 2
-    move ld1, \edge, \p, 24, 25, 26, 27
-    move ld1, \edge, \q, 20, 21, 22, 23
+    raid_xor_move ld1, \at_end, \p, 24, 27
+    raid_xor_move ld1, \at_end, \q, 20, 23
     eor3 v\a\().16b, v\a\().16b, v20.16b, v24.16b
     eor3 v\b\().16b, v\b\().16b, v21.16b, v25.16b
     eor3 v\c\().16b, v\c\().16b, v22.16b, v26.16b
     eor3 v\d\().16b, v\d\().16b, v23.16b, v27.16b
-    xor_in \edge, \a, \b, \c, \d, (\left-2), \more
+    raid_xor_add_inputs \at_end, \a, \b, \c, \d, (\left-2), \more
   .elseif \left >= 1
-    move ld1, \edge, \p, 20, 21, 22, 23
-    combine eor, \a, \b, \c, \d, 20, 21, 22, 23
-    xor_in \edge, \a, \b, \c, \d, (\left-1), \q, \more
+    raid_xor_move ld1, \at_end, \p, {input}, 23
+    raid_xor_combine eor, \a, \b, \c, \d, {input}, 21, 22, 23
+    raid_xor_add_inputs \at_end, \a, \b, \c, \d, (\left-1), \q, \more
   .endif
 .endm
 
-.macro sum edge, a, b, c, d
-    move ld1, \edge, x1, \a, \b, \c, \d
-    xor_in \edge, \a, \b, \c, \d, ({inputs}-1), x2, x3, x4, x5, x6, x7, x8
+.macro raid_xor_sum at_end, a, b, c, d
+    raid_xor_move ld1, \at_end, x1, \a, \d
+    raid_xor_add_inputs \at_end, \a, \b, \c, \d, ({input_count}-1), x2, x3, x4, x5, x6, x7, x8
 .endm
 
-// x0 is dest, x1 to x8 the inputs, x9 an update's data, and x10 the length less 64.
-//
-// The last 64 bytes may overlap the step before. They are summed before anything is stored,
-// because dest may be an input, and stored last; the overlap gets the same bytes twice.
-    sum 1, 28, 29, 30, 31
+    raid_xor_sum 1, {last}, 29, 30, 31
+.if {is_update}
+    raid_xor_move st1, 1, x9, {input}, 23
+.endif
     cbz x10, 3f
-2:
-    sum 0, 16, 17, 18, 19
+2:  // The loop.
+    raid_xor_sum 0, 16, 17, 18, 19
 .if {is_check}
-    combine orr, 28, 29, 30, 31, 16, 17, 18, 19
+    raid_xor_combine orr, {last}, 29, 30, 31, 16, 17, 18, 19
 .else
-    move st1, 0, x0, 16, 17, 18, 19
+    raid_xor_move st1, 0, x0, 16, 19
 .endif
 .if {is_update}
-    move st1, 0, x9, 20, 21, 22, 23
+    raid_xor_move st1, 0, x9, {input}, 23
 .endif
-    subs x10, x10, #64
+    subs x10, x10, #{step}
     b.gt 2b
-3:
-// x10 now leads from each pointer back to the last 64 bytes.
-.if {is_check}
-    move st1, 0, x0, 28, 29, 30, 31
-.else
-    move st1, 1, x0, 28, 29, 30, 31
-.endif
-.if {is_update}
-    move ld1, 1, x3, 20, 21, 22, 23
-    move st1, 1, x9, 20, 21, 22, 23
-.endif
+3:  // x10 now leads from each pointer back to the last step.
+    raid_xor_move st1, (1-{is_check}), x0, {last}, 31
 
 // The next block in this object file defines them anew.
-.irp name, move, combine, xor_in, sum
-  .purgem \name
+.irp name, move, combine, add_inputs, sum
+  .purgem raid_xor_\name
 .endr

@@ -1,48 +1,45 @@
 //! 64-bit RISC-V.
 
 mod control;
+mod detect;
 mod rvv;
 mod save;
 
-pub(super) use control::Control;
+pub(super) use detect::detect;
 pub(crate) use save::SaveArea;
 
-use crate::cpu::Cpu;
-use crate::cpu::features::{Facts, Features};
+use self::rvv::Rvv;
+use super::offer::{Offer, Policy};
 use crate::fpu::FpuGuard;
-use crate::template::XorBlockTemplate;
+use crate::template::generic::{
+    XOR_BLOCK_8REGS, XOR_BLOCK_8REGS_P, XOR_BLOCK_32REGS, XOR_BLOCK_32REGS_P,
+};
+
+pub(super) type Control = control::Control<false>;
+
+stock_guard! {
+    /// [`KernelFpu`](crate::KernelFpu) for RISC-V's M-mode. Code cannot ask which mode it is in, and
+    /// there `KernelFpu` would leave interrupts unmasked.
+    MachineFpu, control::Control<true>
+}
 
 pub(crate) mod templates {
     pub use super::rvv::rvv;
 }
 
-pub(super) const SIMD_TEMPLATES: usize = 1;
-
-pub(super) fn simd_templates<G: FpuGuard>(
-    cpu: Cpu,
-) -> [Option<&'static XorBlockTemplate>; SIMD_TEMPLATES] {
-    [templates::rvv::<G>(cpu)]
-}
-
-/// S-mode cannot read `misa`, and a writable `sstatus.VS` does not show which version of V a CPU
-/// has. So only an operating system can say.
-pub(super) fn detect() -> Facts {
-    Facts::of(if linux_reports_v() { Features::V } else { Features::empty() })
-}
-
-#[cfg(all(feature = "std", target_os = "linux"))]
-fn linux_reports_v() -> bool {
-    use core::ffi::c_ulong;
-
-    const AT_HWCAP: c_ulong = 16;
-    // SAFETY: this is the C library's signature, and it accepts any key.
-    unsafe extern "C" {
-        safe fn getauxval(key: c_ulong) -> c_ulong;
+/// Worst first. Two rows are named `rvv`, and the later counts if it can run.
+pub(super) const fn table<G: FpuGuard>() -> &'static [Offer] {
+    const {
+        &[
+            Offer::generic(&XOR_BLOCK_8REGS, Policy::AlwaysCalibrated),
+            Offer::generic(&XOR_BLOCK_8REGS_P, Policy::Listed),
+            Offer::generic(&XOR_BLOCK_32REGS, Policy::AlwaysCalibrated),
+            Offer::generic(&XOR_BLOCK_32REGS_P, Policy::Listed),
+            Offer::calibrated::<Rvv<false>, G>(),
+            Offer::calibrated::<Rvv<true>, G>(),
+        ]
     }
-    getauxval(AT_HWCAP) & (1 << (b'V' - b'A')) != 0
 }
 
-#[cfg(not(all(feature = "std", target_os = "linux")))]
-fn linux_reports_v() -> bool {
-    false
-}
+/// A section asks a hart nothing that it does not need for saving its registers.
+pub(super) unsafe fn assume_all_cpus_enabled() {}

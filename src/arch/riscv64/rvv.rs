@@ -1,31 +1,32 @@
 //! `rvv`.
 
 use core::arch::asm;
+use core::ffi::CStr;
 
-use crate::cpu::Cpu;
-use crate::cpu::features::Features;
+use super::save::vtype_for;
+use crate::cpu::{Cpu, Features};
 use crate::fpu::{FpuGuard, RegisterSet};
-use crate::job::run::SimdKernel;
-use crate::pass::span::Span;
-use crate::pass::{CHECK, Op, UPDATE, XorLoop};
+use crate::pass::{CHECK, Op, Span, UPDATE, XorLoop};
 use crate::template::XorBlockTemplate;
 
 /// `rvv`, if `cpu` and the guard can run it.
 pub fn rvv<G: FpuGuard>(cpu: Cpu) -> Option<&'static XorBlockTemplate> {
-    cpu.template::<Rvv, G>()
+    XorBlockTemplate::if_usable::<Rvv<true>, G>(cpu)
+        .or_else(|| XorBlockTemplate::if_usable::<Rvv<false>, G>(cpu))
 }
 
-struct Rvv;
+/// The loop keeps to [`RegisterSet::RvvFew`]. It asks a guard for that if `ASKS_FOR_FEW`, and
+/// otherwise for all of `Rvv`, which is the set that guards with a task's save area know.
+pub(super) struct Rvv<const ASKS_FOR_FEW: bool>;
 
-// SAFETY: `rvv.s` uses V on v16-31.
-unsafe impl SimdKernel for Rvv {
-    const NAME: &'static str = "rvv";
+// SAFETY: `rvv.s` uses V on the groups at v16 and v24, at the size that `RvvFew` allows. `vsetvl`
+// never grants more bytes than are left.
+unsafe impl<const ASKS_FOR_FEW: bool> XorLoop for Rvv<ASKS_FOR_FEW> {
+    const NAME: &'static CStr = c"rvv";
     const NEEDS: Features = Features::V;
-    const REGISTERS: RegisterSet = RegisterSet::Rvv;
-}
+    const REGISTERS: Option<RegisterSet> =
+        Some(if ASKS_FOR_FEW { RegisterSet::RvvFew } else { RegisterSet::Rvv });
 
-// SAFETY: `vsetvli` never grants more bytes than are left.
-unsafe impl XorLoop for Rvv {
     type Shared = Self;
 
     const MAX_INPUTS: usize = 8;
@@ -44,11 +45,12 @@ unsafe impl XorLoop for Rvv {
         unsafe {
             asm!(
                 include_str!("rvv.s"),
-                inputs = const N,
+                input_count = const N,
                 is_check = const (OP == CHECK) as u8,
                 is_update = const (OP == UPDATE) as u8,
                 in("t0") if OP == CHECK { dest } else { dest.wrapping_add(span.start) },
                 in("t1") span.len(),
+                in("t4") vtype_for(RegisterSet::RvvFew),
                 in("a0") input(0), in("a1") input(1), in("a2") input(2), in("a3") input(3),
                 in("a4") input(4), in("a5") input(5), in("a6") input(6), in("a7") input(7),
                 clobber_abi("C"),

@@ -1,15 +1,20 @@
-# One pass over a few buffers: the only XOR loop for RISC-V. See kernel.rs for its parameters.
+# One pass over a few buffers: the only XOR loop for RISC-V.
 #
-# t0 is dest, a0 to a7 the inputs, and t1 the length. Each turn takes as many bytes as eight
-# registers hold, so any VLEN, length and alignment will do. v16-23 hold the sum, and v24-31 the
-# latest input. A check stops at the first turn with bad bytes, and leaves their number.
+#     while bytes are left:  sum as many as a group of registers holds, and store them
+#
+# So any VLEN, length and alignment will do. A check stops at the first turn with bad bytes, and
+# stores their number at dest itself.
+#
+# rvv.rs sets `input_count`, and the operation if it is not a plain fold: `is_check` or `is_update`.
+# t0 is dest, a0 to a7 the inputs, t1 the length, and t4 the `vtype`. The group at v16 holds the
+# sum, and that at v24 the latest input.
 .option push
 .option arch, +v
-2:
-    vsetvli t2, t1, e8, m8, ta, ma
+2:  # The loop.
+    vsetvl t2, t1, t4
     vle8.v v16, (a0)
 .irp n, 1, 2, 3, 4, 5, 6, 7
-  .if \n < {inputs}
+  .if \n < {input_count}
     vle8.v v24, (a\n)
     vxor.vv v16, v16, v24
   .endif
@@ -26,13 +31,13 @@
     vse8.v v24, (a1)
 .endif
 .irp n, 0, 1, 2, 3, 4, 5, 6, 7
-  .if \n < {inputs}
+  .if \n < {input_count}
     add a\n, a\n, t2
   .endif
 .endr
     sub t1, t1, t2
     bnez t1, 2b
-3:
+3:  # Done.
 .if {is_check}
     sd t3, (t0)
 .endif

@@ -1,107 +1,154 @@
-//! The other half of the stock guard: saves v16-31, `vl`, `vtype` and `vstart`.
+//! The other half of the stock guards: saves two groups of registers, `vl`, `vtype` and `vstart`.
 
 use core::arch::asm;
 use core::mem::MaybeUninit;
 
-use crate::fpu::RegisterSet;
+use super::detect::is_version_1;
+use crate::fpu::{FpuGuard, RegisterSet};
 
-/// VLEN 1024. The guard declines beyond it, rather than take more of the stack.
-const LONGEST_VECTOR: usize = 128;
+/// The most bytes in each of the groups at v16 and v24. That is all of `Rvv` up to VLEN 256, and
+/// `RvvFew` up to VLEN 2048. The guard declines beyond, rather than take more of the stack.
+const GROUP_BYTES: usize = 256;
 
-/// One group of eight registers.
-type Group = [u8; 8 * LONGEST_VECTOR];
+/// `vtype` for bytes in one register, with `ta` and `ma`. Each doubling of the group adds one.
+const BYTES_IN_ONE_REGISTER: usize = 0xC0;
+const BYTES_IN_EIGHT_REGISTERS: usize = BYTES_IN_ONE_REGISTER + 3;
 
-pub(crate) struct SaveArea {
-    groups: [MaybeUninit<Group>; 2],
-    vl: MaybeUninit<usize>,
-    vtype: MaybeUninit<usize>,
-    vstart: MaybeUninit<usize>,
+/// The `vtype` whose groups hold `registers` and no more.
+///
+/// # Safety
+///
+/// The hart must have V, switched on.
+#[inline(always)]
+pub(super) unsafe fn vtype_for(registers: RegisterSet) -> usize {
+    if registers != RegisterSet::RvvFew {
+        return BYTES_IN_EIGHT_REGISTERS;
+    }
+    // SAFETY: the unit is on.
+    let bytes = unsafe { register_bytes() };
+    let fits = |count: usize| usize::from(bytes <= GROUP_BYTES / count);
+    BYTES_IN_ONE_REGISTER + fits(2) + fits(4) + fits(8)
 }
 
-impl Default for SaveArea {
-    #[inline(always)]
-    fn default() -> Self {
-        let unset = MaybeUninit::uninit();
-        Self {
-            groups: [const { MaybeUninit::uninit() }; 2],
-            vl: unset,
-            vtype: unset,
-            vstart: unset,
-        }
+/// # Safety
+///
+/// The hart must have version 1.0 of V, switched on.
+#[inline(always)]
+unsafe fn register_bytes() -> usize {
+    let bytes;
+    // SAFETY: `vlenb` can be read while the vector unit is on.
+    unsafe {
+        asm!(
+            ".option push", ".option arch, +v", "csrr {}, vlenb", ".option pop",
+            out(reg) bytes,
+            options(nomem, nostack, preserves_flags),
+        );
     }
+    bytes
+}
+
+/// Moves both groups of `$registers` to or from `$groups`, with `vse8.v` or `vle8.v`.
+macro_rules! transfer {
+    ($action:literal, $registers:expr, $groups:expr) => {
+        asm!(
+            ".option push", ".option arch, +v",
+            "vsetvl t0, zero, {vtype}",
+            concat!($action, " v16, ({low})"),
+            concat!($action, " v24, ({high})"),
+            ".option pop",
+            vtype = in(reg) vtype_for($registers),
+            low = in(reg) $groups.as_mut_ptr(),
+            high = in(reg) $groups.as_mut_ptr().byte_add(GROUP_BYTES),
+            out("t0") _,
+            clobber_abi("C"),
+            options(nostack),
+        )
+    };
+}
+
+#[derive(Clone, Copy)]
+struct Settings {
+    vl: usize,
+    vtype: usize,
+    vstart: usize,
+}
+
+pub(crate) struct SaveArea {
+    groups: MaybeUninit<[[u8; GROUP_BYTES]; 2]>,
+    settings: MaybeUninit<Settings>,
 }
 
 impl SaveArea {
-    pub(crate) fn holds(registers: RegisterSet) -> bool {
-        registers == RegisterSet::Rvv
+    pub(crate) const UNINIT: Self =
+        Self { groups: MaybeUninit::uninit(), settings: MaybeUninit::uninit() };
+
+    /// Whether it can save `registers`, if they are short enough.
+    pub(crate) fn prepare_for(registers: RegisterSet) -> bool {
+        matches!(registers, RegisterSet::Rvv | RegisterSet::RvvFew)
     }
 
-    /// Saves the registers, or returns `false` if they are too long.
+    /// The least job that repays saving `registers`.
+    #[inline(always)]
+    pub(crate) fn min_section_bytes(_: RegisterSet) -> usize {
+        crate::arch::KernelFpu::MIN_SECTION_BYTES
+    }
+
+    /// Saves the registers, or returns `false` if they are too long, or V is not version 1.0.
     ///
     /// # Safety
     ///
     /// The hart must have V, switched on.
-    #[inline(always)]
-    pub(crate) unsafe fn save(&mut self, _: RegisterSet) -> bool {
-        let bytes: usize;
-        // SAFETY: `vlenb` can be read while the vector unit is on.
+    #[inline(never)]
+    pub(crate) unsafe fn save(&mut self, registers: RegisterSet) -> bool {
+        // SAFETY: the unit is on. The settings are saved before any instruction changes them, and
+        // the groups are stored only if they fit.
         unsafe {
+            let (vl, vtype, vstart);
+            // A vector instruction may trap if `vstart` is not zero.
             asm!(
                 ".option push", ".option arch, +v",
-                "csrr {}, vlenb",
+                "csrr {}, vl", "csrr {}, vtype", "csrrw {}, vstart, zero",
                 ".option pop",
-                out(reg) bytes,
-                options(nomem, nostack, preserves_flags),
+                out(reg) vl, out(reg) vtype, out(reg) vstart,
+                options(nomem, nostack),
             );
+            self.settings.write(Settings { vl, vtype, vstart });
+            let in_a_group = if registers == RegisterSet::RvvFew { 1 } else { 8 };
+            let fits = is_version_1() && register_bytes() <= GROUP_BYTES / in_a_group;
+            match fits {
+                true => transfer!("vse8.v", registers, self.groups),
+                false => self.restore_settings(),
+            }
+            fits
         }
-        if bytes > LONGEST_VECTOR {
-            return false;
-        }
-        // SAFETY: the caller's contract, and each group has room. `vsetivli` also zeroes `vstart`,
-        // without which the stores would skip their first bytes.
-        unsafe {
-            asm!(
-                ".option push", ".option arch, +v",
-                "csrr {vl}, vl",
-                "csrr {vtype}, vtype",
-                "csrr {vstart}, vstart",
-                "vsetivli zero, 1, e8, m1, ta, ma",
-                "vs8r.v v16, ({low})",
-                "vs8r.v v24, ({high})",
-                ".option pop",
-                vl = out(reg) self.vl,
-                vtype = out(reg) self.vtype,
-                vstart = out(reg) self.vstart,
-                low = in(reg) self.groups[0].as_mut_ptr(),
-                high = in(reg) self.groups[1].as_mut_ptr(),
-                options(nostack),
-            );
-        }
-        true
     }
 
     /// # Safety
     ///
-    /// Must follow a successful [`Self::save`], with the unit still on.
-    #[inline(always)]
-    pub(crate) unsafe fn restore(&self, _: RegisterSet) {
-        // SAFETY: this reads what `save` wrote. `vstart` goes last, as every vector instruction
-        // zeroes it.
+    /// Must follow a successful [`Self::save`] of the same registers, with the unit still on.
+    #[inline(never)]
+    pub(crate) unsafe fn restore(&mut self, registers: RegisterSet) {
+        // SAFETY: this reads what `save` wrote, in groups of the same size.
         unsafe {
+            transfer!("vle8.v", registers, self.groups);
+            self.restore_settings();
+        }
+    }
+
+    /// # Safety
+    ///
+    /// The unit must be on, and the settings saved.
+    #[inline(always)]
+    unsafe fn restore_settings(&self) {
+        // SAFETY: these are the owner's own. `vstart` goes last, as vector instructions zero it.
+        unsafe {
+            let Settings { vl, vtype, vstart } = self.settings.assume_init();
             asm!(
                 ".option push", ".option arch, +v",
-                "vl8re8.v v16, ({low})",
-                "vl8re8.v v24, ({high})",
-                "vsetvl zero, {vl}, {vtype}",
-                "csrw vstart, {vstart}",
+                "vsetvl zero, {}, {}", "csrw vstart, {}",
                 ".option pop",
-                vl = in(reg) self.vl,
-                vtype = in(reg) self.vtype,
-                vstart = in(reg) self.vstart,
-                low = in(reg) self.groups[0].as_ptr(),
-                high = in(reg) self.groups[1].as_ptr(),
-                clobber_abi("C"),
-                options(nostack, readonly),
+                in(reg) vl, in(reg) vtype, in(reg) vstart,
+                options(nomem, nostack),
             );
         }
     }

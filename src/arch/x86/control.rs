@@ -1,30 +1,73 @@
-//! The privileged half of the stock guard: the interrupt flag, CR0 and CR4.
+//! The privileged half of the stock guard: the interrupt flag, CR0, CR4 and XCR0.
 
 use core::arch::asm;
 
-use super::detect::detect;
+use super::detect::{detect, promised_xcr0, units};
+use crate::arch::IN_USER_MODE;
 use crate::fpu::RegisterSet;
 
 const EFLAGS_IF: usize = 1 << 9;
+const CR0_MP: usize = 1 << 1;
 const CR0_EM: usize = 1 << 2;
 const CR0_TS: usize = 1 << 3;
 const CR4_OSFXSR: usize = 1 << 9;
+const CR4_OSXMMEXCPT: usize = 1 << 10;
 const CR4_OSXSAVE: usize = 1 << 18;
 
 /// What `enter` changed.
-#[derive(Default)]
 pub(in crate::arch) struct Control {
     interrupts_were_on: bool,
     cleared_ts: bool,
 }
 
 impl Control {
-    /// Whether this code is privileged, and this CPU is set up for `registers`.
-    pub(in crate::arch) fn can_lend(registers: RegisterSet) -> bool {
+    /// Why this code cannot lend `registers` on this CPU.
+    pub(in crate::arch) fn refusal(registers: RegisterSet) -> Option<&'static str> {
+        if !in_ring_0() {
+            return Some(IN_USER_MODE);
+        }
         // An early 486 has no CR4 to read, and no vector registers either.
-        let has_vectors = !detect().present.is_empty();
+        if detect().present.is_empty() {
+            return Some("there are no vector registers");
+        }
         // SAFETY: this is ring 0, on a CPU with CR4.
-        has_vectors && in_ring_0() && unsafe { is_set_up(read_cr0(), registers) }
+        let (cr0, missing) = unsafe { (read_cr0(), cr4_bits_for(registers) & !read_cr4()) };
+        if cr0 & CR0_EM != 0 {
+            Some("CR0.EM is set; call KernelFpu::enable_this_cpu first")
+        } else if missing & CR4_OSFXSR != 0 {
+            Some("CR4.OSFXSR is clear; call KernelFpu::enable_this_cpu first")
+        } else if missing != 0 {
+            Some("CR4.OSXSAVE is clear; call KernelFpu::enable_this_cpu first")
+        } else {
+            None
+        }
+    }
+
+    /// # Safety
+    ///
+    /// Nothing may rely on the units being off.
+    pub(in crate::arch) unsafe fn enable_this_cpu() {
+        let units = units();
+        if !in_ring_0() || !units.x87 {
+            return;
+        }
+        // SAFETY: this is ring 0, and each bit is set only if CPUID shows it. XCR0 keeps the bits
+        // that it has, and gains only whole states.
+        unsafe {
+            write_cr0((read_cr0() & !CR0_EM) | CR0_MP);
+            if units.sse {
+                let xsave = if units.xcr0 != 0 { CR4_OSXSAVE } else { 0 };
+                let cr4 = read_cr4() | CR4_OSFXSR | CR4_OSXMMEXCPT | xsave;
+                asm!("mov cr4, {}", in(reg) cr4, options(nostack));
+            }
+            if units.sse && units.xcr0 != 0 {
+                asm!(
+                    "xgetbv", "or eax, {:e}", "xsetbv",
+                    in(reg) units.xcr0, in("ecx") 0, out("eax") _, out("edx") _,
+                    options(nostack),
+                );
+            }
+        }
     }
 
     /// Masks interrupts, and returns whether `registers` may now be used, XCR0 aside.
@@ -33,7 +76,7 @@ impl Control {
     ///
     /// Needs ring 0. `leave` must follow, whatever the result.
     #[inline(never)]
-    pub(in crate::arch) unsafe fn enter(&mut self, registers: RegisterSet) -> bool {
+    pub(in crate::arch) unsafe fn enter(registers: RegisterSet) -> (Self, bool) {
         // SAFETY: this is ring 0. Interrupts go off first, so that the control registers read are
         // those of the CPU that runs the section.
         unsafe {
@@ -42,17 +85,17 @@ impl Control {
             asm!("pushfq", "pop {}", "cli", out(reg) flags, options(preserves_flags));
             #[cfg(target_arch = "x86")]
             asm!("pushfd", "pop {}", "cli", out(reg) flags, options(preserves_flags));
-            self.interrupts_were_on = flags & EFLAGS_IF != 0;
 
             let cr0 = read_cr0();
-            let set_up = is_set_up(cr0, registers);
+            let cr4_bits = if promised_xcr0().is_some() { 0 } else { cr4_bits_for(registers) };
+            let set_up = cr0 & CR0_EM == 0 && (cr4_bits == 0 || cr4_bits & !read_cr4() == 0);
             // Lazy FPU switching: the registers hold another task's state, which is saved and put
             // back like any other.
-            self.cleared_ts = set_up && cr0 & CR0_TS != 0;
-            if self.cleared_ts {
+            let cleared_ts = set_up && cr0 & CR0_TS != 0;
+            if cleared_ts {
                 asm!("clts", options(nostack, preserves_flags));
             }
-            set_up
+            (Self { interrupts_were_on: flags & EFLAGS_IF != 0, cleared_ts }, set_up)
         }
     }
 
@@ -64,7 +107,7 @@ impl Control {
         // SAFETY: this is ring 0, and both steps put back what `enter` found.
         unsafe {
             if self.cleared_ts {
-                asm!("mov cr0, {}", in(reg) read_cr0() | CR0_TS, options(nostack));
+                write_cr0(read_cr0() | CR0_TS);
             }
             if self.interrupts_were_on {
                 asm!("sti", options(nostack, preserves_flags));
@@ -80,20 +123,24 @@ fn in_ring_0() -> bool {
     selector & 3 == 0
 }
 
+#[inline(always)]
+fn cr4_bits_for(registers: RegisterSet) -> usize {
+    match registers {
+        RegisterSet::Mmx => 0,
+        RegisterSet::Xmm => CR4_OSFXSR,
+        _ => CR4_OSFXSR | CR4_OSXSAVE,
+    }
+}
+
 /// # Safety
 ///
 /// Needs ring 0, on a CPU with CR4.
 #[inline(always)]
-unsafe fn is_set_up(cr0: usize, registers: RegisterSet) -> bool {
-    let needs = match registers {
-        RegisterSet::Mmx => return cr0 & CR0_EM == 0,
-        RegisterSet::Xmm => CR4_OSFXSR,
-        _ => CR4_OSFXSR | CR4_OSXSAVE,
-    };
-    let cr4: usize;
-    // SAFETY: the caller's contract. Moves from control registers leave the flags undefined.
+unsafe fn read_cr4() -> usize {
+    let cr4;
+    // SAFETY: ring 0 may read CR4. Moves from control registers leave the flags undefined.
     unsafe { asm!("mov {}, cr4", out(reg) cr4, options(nomem, nostack)) };
-    cr0 & CR0_EM == 0 && cr4 & needs == needs
+    cr4
 }
 
 /// # Safety
@@ -105,4 +152,13 @@ unsafe fn read_cr0() -> usize {
     // SAFETY: ring 0 may read CR0, and reading it has no effect.
     unsafe { asm!("mov {}, cr0", out(reg) cr0, options(nomem, nostack)) };
     cr0
+}
+
+/// # Safety
+///
+/// Needs ring 0, and `cr0` may differ from the register only in the FPU's bits.
+#[inline(always)]
+unsafe fn write_cr0(cr0: usize) {
+    // SAFETY: ring 0 may write CR0, and those bits change nothing that Rust code relies on.
+    unsafe { asm!("mov cr0, {}", in(reg) cr0, options(nostack)) };
 }

@@ -1,6 +1,6 @@
 //! Decodes CPUID and XCR0. Nothing here touches the hardware.
 
-use crate::cpu::features::{Facts, Features};
+use crate::cpu::{Facts, Features};
 
 /// What CPUID returns.
 #[derive(Clone, Copy, Default)]
@@ -11,15 +11,21 @@ pub(super) struct Leaf {
     pub(super) edx: u32,
 }
 
+const LEAF1_EDX_X87: u32 = 1 << 0;
 const LEAF1_EDX_MMX: u32 = 1 << 23;
 const LEAF1_EDX_SSE: u32 = 1 << 25;
+const LEAF1_ECX_XSAVE: u32 = 1 << 26;
 const LEAF1_ECX_OSXSAVE: u32 = 1 << 27;
 const LEAF1_ECX_AVX: u32 = 1 << 28;
 const LEAF7_EBX_AVX512F: u32 = 1 << 16;
 
-/// x87, XMM and the upper halves of YMM.
+pub(super) const XSAVE_LEAF: u32 = 0xD;
+
+/// x87 and XMM state.
+const XCR0_SSE: u32 = 0x03;
+/// Those, and the upper halves of YMM.
 pub(super) const XCR0_AVX: u32 = 0x07;
-/// Those, with the mask registers, the upper halves of zmm0-15, and zmm16-31.
+/// All those, with the mask registers, the upper halves of zmm0-15, and zmm16-31.
 pub(super) const XCR0_AVX512: u32 = 0xE7;
 
 /// Intel's family 6 models from Skylake to Tiger Lake that lower their clock for ZMM code.
@@ -46,6 +52,34 @@ pub(super) fn decode(cpuid: impl Fn(u32) -> Leaf, xcr0: impl FnOnce() -> u32) ->
         enabled
     });
     Facts { enabled, prefers_ymm: prefers_ymm(vendor, basic.eax), ..Facts::of(present) }
+}
+
+/// What a kernel can turn on.
+pub(super) struct Units {
+    pub(super) x87: bool,
+    pub(super) sse: bool,
+    /// The bits of XCR0 that templates need and the CPU offers, or zero if it has no XSAVE.
+    pub(super) xcr0: u32,
+}
+
+/// `cpuid` is asked as by [`decode`].
+pub(super) fn units(cpuid: impl Fn(u32) -> Leaf) -> Units {
+    let present = decode(&cpuid, || 0).present;
+    let highest_leaf = cpuid(0).eax;
+    let leaf = |number| if number <= highest_leaf { cpuid(number) } else { Leaf::default() };
+    let offered = if leaf(1).ecx & LEAF1_ECX_XSAVE != 0 { leaf(XSAVE_LEAF).eax } else { 0 };
+    // XSETBV faults on a part of AVX-512's state, or on any of it without AVX's.
+    let can_have = |features, bits: u32| present.contains(features) && offered & bits == bits;
+    let xcr0 = if cfg!(target_arch = "x86_64")
+        && can_have(Features::AVX | Features::AVX512F, XCR0_AVX512)
+    {
+        XCR0_AVX512
+    } else if can_have(Features::AVX, XCR0_AVX) {
+        XCR0_AVX
+    } else {
+        offered & XCR0_SSE
+    };
+    Units { x87: leaf(1).edx & LEAF1_EDX_X87 != 0, sse: present.contains(Features::SSE), xcr0 }
 }
 
 fn prefers_ymm(vendor: Leaf, signature: u32) -> bool {

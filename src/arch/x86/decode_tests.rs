@@ -85,3 +85,27 @@ fn exactly_eight_intel_models_prefer_ymm() {
         assert!(!prefers(b"AuthenticAMD", 6, model));
     }
 }
+
+#[test]
+fn a_kernel_turns_on_only_whole_states_that_the_cpu_has() {
+    const ALL: u32 = if cfg!(target_arch = "x86_64") { 0xE7 } else { 0x07 };
+    let (xsave, avx) = (1 << 26, 1 << 28);
+    for (highest_leaf, ecx, avx512, offered, expected) in [
+        (0xD, xsave | avx, true, 0x602E7, ALL),
+        // QEMU offers AVX-512's state on CPUs that lack its instructions.
+        (0xD, xsave | avx, false, 0x2E7, 0x07),
+        (0xD, xsave | avx, true, 0x67, 0x07),
+        (0xD, xsave, true, 0xE7, 0x03),
+        (0xD, xsave | avx, false, 0x1B, 0x03),
+        (0xD, avx, true, 0xE7, 0),
+        (0xC, xsave | avx, true, 0xE7, 0),
+    ] {
+        let cpuid = |leaf| match leaf {
+            0 => Leaf { eax: highest_leaf, ..Leaf::default() },
+            1 => Leaf { ecx, edx: 0x0280_0001, ..Leaf::default() },
+            7 => Leaf { ebx: u32::from(avx512) << 16, ..Leaf::default() },
+            _ => Leaf { eax: offered, ..Leaf::default() },
+        };
+        assert_eq!(units(cpuid).xcr0, expected, "{ecx:#x}, {avx512}, {offered:#x}");
+    }
+}

@@ -1,19 +1,23 @@
-//! Runs CPUID and XGETBV.
+//! Runs CPUID and XGETBV, and remembers the answers that a section cannot wait for.
 
 use core::arch::asm;
 #[cfg(target_arch = "x86")]
 use core::arch::x86::__cpuid_count;
 #[cfg(target_arch = "x86_64")]
 use core::arch::x86_64::__cpuid_count;
-use core::sync::atomic::AtomicU8;
 use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::{AtomicU8, AtomicU32};
 
-use super::decode::{Leaf, decode};
-use crate::cpu::features::{Facts, Features};
+use super::decode::{Leaf, Units, XSAVE_LEAF, decode};
+use crate::cpu::{Facts, Features};
 
 pub(in crate::arch) fn detect() -> Facts {
     // SAFETY: `decode` reads XCR0 only when OSXSAVE is set.
     decode(|leaf| cpuid(leaf, 0), || unsafe { xcr0() })
+}
+
+pub(super) fn units() -> Units {
+    super::decode::units(|leaf| cpuid(leaf, 0))
 }
 
 /// All zero on a CPU that has no CPUID.
@@ -79,44 +83,66 @@ pub(super) unsafe fn xcr0() -> u32 {
     unsafe { xgetbv(0) }
 }
 
-/// Whether bits 256 and up of the low registers may hold anything.
+/// Every CPU's XCR0, once the kernel has promised that they are all alike, or else zero. A real
+/// XCR0 always has its x87 bit set, so that bit alone stands for a machine without one.
+static PROMISED_XCR0: AtomicU32 = AtomicU32::new(0);
+
+/// # Safety
+///
+/// See [`KernelFpu::assume_all_cpus_enabled`](crate::KernelFpu::assume_all_cpus_enabled).
+pub(in crate::arch) unsafe fn assume_all_cpus_enabled() {
+    // SAFETY: `decode` sets `enabled` only when OSXSAVE is set.
+    let xcr0 = if detect().enabled.is_some() { unsafe { xcr0() } } else { 1 };
+    PROMISED_XCR0.store(xcr0, Relaxed);
+}
+
+/// What [`assume_all_cpus_enabled`] found, if it has been called.
+#[inline(always)]
+pub(super) fn promised_xcr0() -> Option<u32> {
+    match PROMISED_XCR0.load(Relaxed) {
+        0 => None,
+        xcr0 => Some(xcr0),
+    }
+}
+
+/// How to tell whether ZMM state is in use. CPUID takes microseconds under a hypervisor, so it is
+/// asked at init. Racing writers store the same answer.
+static ZMM_TEST: AtomicU8 = AtomicU8::new(NOT_ASKED);
+const NOT_ASKED: u8 = 0;
+/// QEMU lets XCR0 enable ZMM state on CPUs that have no instruction to reach it.
+const NO_ZMM: u8 = 1;
+const ASSUME_IN_USE: u8 = 2;
+const ASK_XGETBV: u8 = 3;
+
+pub(super) fn find_zmm_test() {
+    const XGETBV_HAS_REGISTER_1: u32 = 1 << 2;
+    let test = if !detect().present.contains(Features::AVX512F) {
+        NO_ZMM
+    } else if cpuid(0, 0).eax >= XSAVE_LEAF && cpuid(XSAVE_LEAF, 1).eax & XGETBV_HAS_REGISTER_1 != 0
+    {
+        ASK_XGETBV
+    } else {
+        ASSUME_IN_USE
+    };
+    ZMM_TEST.store(test, Relaxed);
+}
+
+/// Whether bits 256 and up of the low registers may hold anything. `None` if this CPU has not yet
+/// seen what [`find_zmm_test`] stored.
 ///
 /// # Safety
 ///
 /// CR4.OSXSAVE must be set, and `xcr0` must be this CPU's.
-#[inline]
-pub(super) unsafe fn zmm_may_be_live(xcr0: u32) -> bool {
+#[inline(always)]
+pub(super) unsafe fn zmm_may_be_live(xcr0: u32) -> Option<bool> {
     const ZMM_HI256: u32 = 1 << 6;
-    const UNKNOWN: u8 = 0;
-    // QEMU lets XCR0 enable ZMM state on CPUs that have no instruction to reach it.
-    const NO_ZMM: u8 = 1;
-    const CANNOT_ASK: u8 = 2;
-    const CAN_ASK: u8 = 3;
-    // CPUID takes microseconds under a hypervisor. Racing writers store the same answer.
-    static KIND: AtomicU8 = AtomicU8::new(UNKNOWN);
-
-    #[cold]
-    #[inline(never)]
-    fn find_kind() -> u8 {
-        const XSAVE_LEAF: u32 = 0xD;
-        if !detect().present.contains(Features::AVX512F) {
-            NO_ZMM
-        } else if cpuid(0, 0).eax >= XSAVE_LEAF && cpuid(XSAVE_LEAF, 1).eax & (1 << 2) != 0 {
-            CAN_ASK
-        } else {
-            CANNOT_ASK
-        }
-    }
-
     if xcr0 & ZMM_HI256 == 0 {
-        return false;
+        return Some(false);
     }
-    if KIND.load(Relaxed) == UNKNOWN {
-        KIND.store(find_kind(), Relaxed);
-    }
-    match KIND.load(Relaxed) {
+    match ZMM_TEST.load(Relaxed) {
+        NOT_ASKED => None,
         // SAFETY: the caller vouches for OSXSAVE, and CPUID for register 1, the state in use.
-        CAN_ASK => (unsafe { xgetbv(1) } & ZMM_HI256) != 0,
-        kind => kind != NO_ZMM,
+        ASK_XGETBV => Some(unsafe { xgetbv(1) } & ZMM_HI256 != 0),
+        test => Some(test == ASSUME_IN_USE),
     }
 }

@@ -1,4 +1,4 @@
-//! x86 and x86-64.
+//! x86 and x86-64. The table is Linux's xor_arch.h.
 
 #[macro_use]
 mod xor_loop;
@@ -13,14 +13,18 @@ mod detect;
 mod mmx;
 mod save;
 mod sse;
+#[cfg(test)]
+mod tests;
 
 pub(super) use control::Control;
-pub(super) use detect::detect;
+pub(super) use detect::{assume_all_cpus_enabled, detect};
 pub(crate) use save::SaveArea;
 
-use crate::cpu::Cpu;
+use super::offer::{Offer, Policy};
 use crate::fpu::FpuGuard;
-use crate::template::XorBlockTemplate;
+use crate::template::generic::{
+    XOR_BLOCK_8REGS, XOR_BLOCK_8REGS_P, XOR_BLOCK_32REGS, XOR_BLOCK_32REGS_P,
+};
 
 pub(crate) mod templates {
     pub use super::avx::avx;
@@ -31,21 +35,23 @@ pub(crate) mod templates {
     pub use super::sse::{prefetch64_sse, sse};
 }
 
-pub(super) const SIMD_TEMPLATES: usize = if cfg!(target_arch = "x86") { 5 } else { 4 };
-
-/// In order of registration.
-pub(super) fn simd_templates<G: FpuGuard>(
-    cpu: Cpu,
-) -> [Option<&'static XorBlockTemplate>; SIMD_TEMPLATES] {
-    [
-        #[cfg(target_arch = "x86")]
-        templates::pii_mmx::<G>(cpu),
-        #[cfg(target_arch = "x86")]
-        templates::p5_mmx::<G>(cpu),
-        templates::sse::<G>(cpu),
-        templates::prefetch64_sse::<G>(cpu),
-        templates::avx::<G>(cpu),
-        #[cfg(target_arch = "x86_64")]
-        templates::avx512::<G>(cpu),
-    ]
+/// Worst first. Unlike Linux, x86-64 does not assume SSE: a kernel may have left CR4.OSFXSR clear.
+pub(super) const fn table<G: FpuGuard>() -> &'static [Offer] {
+    const {
+        &[
+            Offer::generic(&XOR_BLOCK_8REGS, Policy::Calibrated),
+            Offer::generic(&XOR_BLOCK_8REGS_P, Policy::Calibrated),
+            Offer::generic(&XOR_BLOCK_32REGS, Policy::Calibrated),
+            Offer::generic(&XOR_BLOCK_32REGS_P, Policy::Calibrated),
+            #[cfg(target_arch = "x86")]
+            Offer::calibrated::<mmx::Mmx<128>, G>(),
+            #[cfg(target_arch = "x86")]
+            Offer::calibrated::<mmx::Mmx<64>, G>(),
+            Offer::calibrated::<sse::Sse<false>, G>(),
+            Offer::calibrated::<sse::Sse<true>, G>(),
+            Offer::forced::<avx::Avx, G>(),
+            #[cfg(target_arch = "x86_64")]
+            Offer::forced::<avx512::Avx512, G>(),
+        ]
+    }
 }

@@ -6,69 +6,77 @@ use core::mem::MaybeUninit;
 use super::decode::XCR0_AVX;
 #[cfg(target_arch = "x86_64")]
 use super::decode::XCR0_AVX512;
-use super::detect::{xcr0, zmm_may_be_live};
+use super::detect::{find_zmm_test, promised_xcr0, xcr0, zmm_may_be_live};
 use crate::fpu::RegisterSet;
+use crate::pass::first_line;
 
 /// The registers that `vzeroupper` changes.
 const LOW_REGISTERS: usize = if cfg!(target_arch = "x86_64") { 16 } else { 8 };
 
-/// One 64-byte slot for each register, whatever its width. The x87 image takes 108 bytes.
-#[repr(align(64))]
-struct Slots(MaybeUninit<[[u8; 64]; LOW_REGISTERS]>);
+/// The most that is ever saved is zmm0-5 whole, and all but the low 16 bytes of the other low
+/// registers. Everything else is small enough to start on a line within that.
+const BYTES: usize = 6 * 64 + (LOW_REGISTERS - 6) * 48;
 
 /// How much of the low registers held anything when an AVX section began.
 #[derive(Clone, Copy)]
 enum LiveWidth {
     Xmm,
     Ymm,
-    Zmm,
+    /// They were saved at this width. `upper_parts` is whether any bit from 128 up was set.
+    Zmm {
+        upper_parts: bool,
+    },
 }
 
 pub(crate) struct SaveArea {
-    slots: Slots,
+    room: MaybeUninit<[u8; BYTES]>,
     live: MaybeUninit<LiveWidth>,
 }
 
-impl Default for SaveArea {
-    #[inline(always)]
-    fn default() -> Self {
-        Self { slots: Slots(MaybeUninit::uninit()), live: MaybeUninit::uninit() }
-    }
-}
-
-/// Repeats `$line` with `\n` set to each number below `$count`.
+/// Assembly that repeats `$line` for each `\n` from 0 to 15 that meets `$condition`.
 macro_rules! for_registers {
-    ($count:literal, $line:expr) => {
+    ($condition:literal, $($line:literal),+) => {
         concat!(
-            ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15\n.if \\n < ",
-            $count,
-            "\n",
-            $line,
-            "\n.endif\n.endr"
+            ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15\n.if ", $condition, "\n",
+            $($line, "\n",)+
+            ".endif\n.endr"
         )
     };
 }
 
-/// Loads registers from `{slots}`.
-macro_rules! load {
-    ($slots:expr, $($line:expr),+ $(; $($operand:tt)+)?) => {
-        asm!(
-            $($line,)+
-            slots = in(reg) $slots.0.as_ptr(),
-            $($($operand)+,)?
-            clobber_abi("C"),
-            options(nostack, readonly),
-        )
+/// Runs assembly that works on `{room}`, and may change any vector register.
+macro_rules! transfer {
+    ($room:expr, $($line:expr),+ $(; $($operand:tt)+)?) => {
+        asm!($($line,)+ room = in(reg) $room, $($($operand)+,)? clobber_abi("C"), options(nostack))
     };
 }
 
 impl SaveArea {
-    pub(crate) fn holds(registers: RegisterSet) -> bool {
+    pub(crate) const UNINIT: Self =
+        Self { room: MaybeUninit::uninit(), live: MaybeUninit::uninit() };
+
+    /// Whether it can save `registers`.
+    pub(crate) fn prepare_for(registers: RegisterSet) -> bool {
         match registers {
             RegisterSet::Mmx => cfg!(target_arch = "x86"),
-            RegisterSet::Xmm | RegisterSet::Ymm => true,
+            RegisterSet::Xmm => true,
+            RegisterSet::Ymm => {
+                if !cfg!(miri) {
+                    find_zmm_test();
+                }
+                true
+            }
             RegisterSet::Zmm => cfg!(target_arch = "x86_64"),
-            RegisterSet::Neon | RegisterSet::Rvv => false,
+            _ => false,
+        }
+    }
+
+    /// The least job that repays saving `registers`.
+    #[inline(always)]
+    pub(crate) fn min_section_bytes(registers: RegisterSet) -> usize {
+        match registers {
+            RegisterSet::Xmm => 512,
+            _ => 1536,
         }
     }
 
@@ -76,186 +84,196 @@ impl SaveArea {
     ///
     /// # Safety
     ///
-    /// The CPU must have `registers`, with CR0 and CR4 set up for them.
+    /// The CPU must have `registers`, with CR0 and CR4 set up for them. The area must not move
+    /// until it is restored.
     #[inline(always)]
     pub(crate) unsafe fn save(&mut self, registers: RegisterSet) -> bool {
-        // SAFETY: CR0 and CR4 allow these registers, and the arms that need XCR0 test it.
+        let room = first_line(&mut self.room);
+        // SAFETY: CR0 and CR4 allow these registers, the arms that need XCR0 test it, and each
+        // image fits the room from its first line.
         unsafe {
             match registers {
+                // `fnsave` does not wait, and resets the unit, so an MMX instruction cannot raise an
+                // exception that the owner left pending.
                 #[cfg(target_arch = "x86")]
-                RegisterSet::Mmx => self.save_x87(),
-                RegisterSet::Xmm => self.save_xmm(),
-                RegisterSet::Ymm => self.save_low_registers(),
+                RegisterSet::Mmx => transfer!(room, "fnsave [{room}]"),
+                RegisterSet::Xmm => {
+                    transfer!(room, for_registers!(r"\n < 6", r"movups [{room} + 32 * \n], xmm\n"));
+                }
+                RegisterSet::Ymm => return self.save_low_registers(),
                 #[cfg(target_arch = "x86_64")]
-                RegisterSet::Zmm => self.save_high_registers(),
-                _ => false,
+                RegisterSet::Zmm if enabled_state() & XCR0_AVX512 == XCR0_AVX512 => asm!(
+                    for_registers!(r"\n < 10", r"vmovups [{room} + 64 * \n], zmm2\n"),
+                    room = in(reg) room,
+                    options(nostack, preserves_flags),
+                ),
+                _ => return false,
             }
         }
+        true
     }
 
     /// # Safety
     ///
     /// Must follow a successful [`Self::save`] of the same registers, with the unit still on.
     #[inline(always)]
-    pub(crate) unsafe fn restore(&self, registers: RegisterSet) {
-        // SAFETY: the same contract, and `fnsave` left an image in the slots.
+    pub(crate) unsafe fn restore(&mut self, registers: RegisterSet) {
+        let room = first_line(&mut self.room);
+        // SAFETY: the unit is on, and each arm reads what `save` wrote.
         unsafe {
             match registers {
                 #[cfg(target_arch = "x86")]
-                RegisterSet::Mmx => load!(self.slots, "frstor [{slots}]"),
-                RegisterSet::Xmm => self.restore_xmm(),
+                RegisterSet::Mmx => transfer!(room, "frstor [{room}]"),
+                RegisterSet::Xmm => restore_xmm(room),
                 RegisterSet::Ymm => self.restore_low_registers(),
                 #[cfg(target_arch = "x86_64")]
-                RegisterSet::Zmm => self.restore_high_registers(),
+                RegisterSet::Zmm => asm!(
+                    for_registers!(r"\n < 10", r"vmovups zmm2\n, [{room} + 64 * \n]"),
+                    room = in(reg) room,
+                    out("zmm20") _, out("zmm21") _, out("zmm22") _, out("zmm23") _, out("zmm24") _,
+                    out("zmm25") _, out("zmm26") _, out("zmm27") _, out("zmm28") _, out("zmm29") _,
+                    options(nostack, readonly, preserves_flags),
+                ),
                 _ => {}
             }
         }
     }
 
-    // Each function below has the contract of `save` or `restore` for its registers.
-
-    /// `fnsave` does not wait, and resets the unit, so an exception that the owner left pending
-    /// cannot be raised by an MMX instruction.
-    #[cfg(target_arch = "x86")]
-    unsafe fn save_x87(&mut self) -> bool {
-        // SAFETY: the unit is on, and the image fits the slots.
-        unsafe {
-            asm!("fnsave [{}]", in(reg) &raw mut self.slots, clobber_abi("C"), options(nostack));
-        }
-        true
-    }
-
-    #[inline(never)]
-    unsafe fn save_xmm(&mut self) -> bool {
-        // SAFETY: SSE is on, and the stores are within the slots.
-        unsafe {
-            asm!(
-                for_registers!(6, r"movups [{slots} + 64 * \n], xmm\n"),
-                slots = in(reg) &raw mut self.slots,
-                options(nostack, preserves_flags),
-            );
-        }
-        true
-    }
-
-    #[inline(never)]
-    unsafe fn restore_xmm(&self) {
-        // SAFETY: SSE is on, and these slots were written.
-        unsafe { load!(self.slots, for_registers!(6, r"movups xmm\n, [{slots} + 64 * \n]")) }
-    }
-
-    #[cfg(target_arch = "x86_64")]
-    #[inline(always)]
-    unsafe fn save_high_registers(&mut self) -> bool {
-        // SAFETY: CR4.OSXSAVE is set, XCR0 is tested first, and the stores are within the slots.
-        unsafe {
-            if xcr0() & XCR0_AVX512 != XCR0_AVX512 {
-                return false;
-            }
-            asm!(
-                for_registers!(10, r"vmovups [{slots} + 64 * \n], zmm2\n"),
-                slots = in(reg) &raw mut self.slots,
-                options(nostack, preserves_flags),
-            );
-        }
-        true
-    }
-
-    #[cfg(target_arch = "x86_64")]
-    #[inline(always)]
-    unsafe fn restore_high_registers(&self) {
-        // SAFETY: AVX-512 is on, and these slots were written.
-        unsafe {
-            asm!(
-                for_registers!(10, r"vmovups zmm2\n, [{slots} + 64 * \n]"),
-                slots = in(reg) &raw const self.slots,
-                out("zmm20") _, out("zmm21") _, out("zmm22") _, out("zmm23") _, out("zmm24") _,
-                out("zmm25") _, out("zmm26") _, out("zmm27") _, out("zmm28") _, out("zmm29") _,
-                options(nostack, readonly, preserves_flags),
-            );
-        }
-    }
-
-    /// Saves all the low registers at full width, and notes whether their upper parts were zero.
+    /// Saves registers 0-5, and if any low register has an upper part that `vzeroupper` would lose,
+    /// the others too.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::save`].
     #[inline(never)]
     unsafe fn save_low_registers(&mut self) -> bool {
-        // SAFETY: CR4.OSXSAVE is set.
-        let enabled = unsafe { xcr0() };
-        if enabled & XCR0_AVX != XCR0_AVX {
-            return false;
-        }
-        // `avx` is chosen where ZMM instructions lower the clock, so run none unless they are needed.
-        // SAFETY: CR4.OSXSAVE is set.
-        let wide = unsafe { zmm_may_be_live(enabled) };
-
-        /// Saves, gathers bits 128 and up of every register into xmm0, and tests them.
-        macro_rules! save_and_test {
-            ($save:literal, $or:literal, $($gather:literal),+) => {{
-                let any: u8;
-                asm!(
-                    for_registers!("{count}", $save),
-                    for_registers!("{count}", $or),
-                    $($gather,)+
-                    "vptest xmm0, xmm0",
-                    "setnz al",
-                    "vzeroupper",
-                    slots = in(reg) &raw mut self.slots,
-                    count = const LOW_REGISTERS,
-                    lateout("al") any,
-                    clobber_abi("C"),
-                    options(nostack),
-                );
-                any
-            }};
-        }
-        // SAFETY: AVX is usable, and AVX-512 too if `wide`. The stores are within the slots, and
-        // each register is saved before it is changed.
-        let upper_parts_live = unsafe {
-            if wide {
-                save_and_test!(
-                    r"vmovups [{slots} + 64 * \n], zmm\n",
-                    r"vpord zmm0, zmm0, zmm\n",
-                    "vextractf32x4 xmm1, zmm0, 3",
-                    "vextractf32x4 xmm2, zmm0, 2",
-                    "vextractf128 xmm0, ymm0, 1",
-                    "vorps xmm0, xmm0, xmm1",
-                    "vorps xmm0, xmm0, xmm2"
-                )
-            } else {
-                save_and_test!(
-                    r"vmovups [{slots} + 64 * \n], ymm\n",
-                    r"vorps ymm0, ymm0, ymm\n",
-                    "vextractf128 xmm0, ymm0, 1"
-                )
+        // SAFETY: CR4.OSXSAVE is set, and XCR0 is tested before any AVX instruction. The stores are
+        // within the room, and each register is saved before it is changed.
+        unsafe {
+            let enabled = enabled_state();
+            if enabled & XCR0_AVX != XCR0_AVX {
+                return false;
             }
-        };
-        self.live.write(match (upper_parts_live, wide) {
-            (0, _) => LiveWidth::Xmm,
-            (_, false) => LiveWidth::Ymm,
-            (_, true) => LiveWidth::Zmm,
-        });
+            // `avx` is chosen where ZMM instructions lower the clock, so run none unless needed.
+            let Some(zmm) = zmm_may_be_live(enabled) else { return false };
+            if zmm {
+                self.save_at_zmm_width();
+                return true;
+            }
+            let upper_halves: u8;
+            transfer!(
+                first_line(&mut self.room),
+                for_registers!(r"\n < 6", r"vmovups [{room} + 32 * \n], ymm\n"),
+                // Two chains of ORs gather every register into ymm0.
+                for_registers!(r"\n >= 2 && \n < {low} && \n % 2 == 0", r"vorps ymm0, ymm0, ymm\n"),
+                for_registers!(r"\n >= 2 && \n < {low} && \n % 2 == 1", r"vorps ymm1, ymm1, ymm\n"),
+                "vorps ymm0, ymm0, ymm1",
+                "vextractf128 xmm0, ymm0, 1",
+                "vptest xmm0, xmm0",
+                "jz 2f",
+                for_registers!(r"\n >= 6 && \n < {low}", r"vmovups [{room} + 32 * \n], ymm\n"),
+                "2:",
+                "setnz al";
+                low = const LOW_REGISTERS, lateout("al") upper_halves
+            );
+            self.live.write(if upper_halves == 0 { LiveWidth::Xmm } else { LiveWidth::Ymm });
+        }
         true
     }
 
+    /// Registers from 6 up are stored 48 bytes apart, last first. So each one's low 16 bytes, which
+    /// no section changes, are overwritten by the one below it.
+    ///
+    /// # Safety
+    ///
+    /// AVX-512 must be usable.
+    #[cold]
+    unsafe fn save_at_zmm_width(&mut self) {
+        let upper_parts: u8;
+        // SAFETY: the stores are within the room, and each register is saved before it is changed.
+        unsafe {
+            transfer!(
+                self.room.as_mut_ptr(),
+                ".irp n, 15,14,13,12,11,10,9,8,7,6",
+                r".if \n < {low}", r"vmovups [{room} + 48 * \n + 80], zmm\n", ".endif",
+                ".endr",
+                for_registers!(r"\n < 6", r"vmovups [{room} + 64 * \n], zmm\n"),
+                for_registers!(r"\n >= 1 && \n < {low}", r"vpord zmm0, zmm0, zmm\n"),
+                "vextractf32x4 xmm1, zmm0, 3",
+                "vextractf32x4 xmm2, zmm0, 2",
+                "vextractf128 xmm0, ymm0, 1",
+                "vorps xmm0, xmm0, xmm1",
+                "vorps xmm0, xmm0, xmm2",
+                "vptest xmm0, xmm0",
+                "setnz al";
+                low = const LOW_REGISTERS, lateout("al") upper_parts
+            );
+        }
+        self.live.write(LiveWidth::Zmm { upper_parts: upper_parts != 0 });
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Self::restore`].
     #[inline(never)]
-    unsafe fn restore_low_registers(&self) {
-        // SAFETY: `save_low_registers` wrote `live`, and the slots at that width or more.
+    unsafe fn restore_low_registers(&mut self) {
+        let (start, line) = (self.room.as_mut_ptr(), first_line(&mut self.room));
+        // SAFETY: `save_low_registers` wrote `live`, and the registers in the form that it names.
         unsafe {
             match self.live.assume_init() {
                 // Wide loads would mark the upper parts dirty, and slow the owner's SSE code.
                 LiveWidth::Xmm => {
                     asm!("vzeroupper", clobber_abi("C"), options(nomem, nostack, preserves_flags));
-                    self.restore_xmm();
+                    restore_xmm(line);
                 }
-                LiveWidth::Ymm => load!(
-                    self.slots, for_registers!("{count}", r"vmovups ymm\n, [{slots} + 64 * \n]");
-                    count = const LOW_REGISTERS
+                LiveWidth::Ymm => transfer!(
+                    line,
+                    for_registers!(r"\n < {low}", r"vmovups ymm\n, [{room} + 32 * \n]");
+                    low = const LOW_REGISTERS
                 ),
-                LiveWidth::Zmm => load!(
-                    self.slots, for_registers!("{count}", r"vmovups zmm\n, [{slots} + 64 * \n]");
-                    count = const LOW_REGISTERS
-                ),
+                LiveWidth::Zmm { upper_parts } => {
+                    transfer!(
+                        start,
+                        for_registers!(r"\n < 6", r"vmovups zmm\n, [{room} + 64 * \n]"),
+                        for_registers!(
+                            r"\n >= 6 && \n < {low}",
+                            r"vmovups [{room} + 48 * \n + 80], xmm\n",
+                            r"vmovups zmm\n, [{room} + 48 * \n + 80]"
+                        );
+                        low = const LOW_REGISTERS
+                    );
+                    if !upper_parts {
+                        asm!(
+                            "vzeroupper",
+                            clobber_abi("C"),
+                            options(nomem, nostack, preserves_flags)
+                        );
+                    }
+                }
             }
         }
     }
+}
+
+/// This CPU's XCR0.
+///
+/// # Safety
+///
+/// CR4.OSXSAVE must be set, unless the kernel has promised what XCR0 is.
+#[inline(always)]
+unsafe fn enabled_state() -> u32 {
+    match promised_xcr0() {
+        Some(promised) => promised,
+        // SAFETY: there is no promise, so OSXSAVE is set.
+        None => unsafe { xcr0() },
+    }
+}
+
+/// # Safety
+///
+/// SSE must be on, and `room` must hold xmm0-5, 32 bytes apart.
+#[inline(always)]
+unsafe fn restore_xmm(room: *mut u8) {
+    // SAFETY: the loads are of those six registers.
+    unsafe { transfer!(room, for_registers!(r"\n < 6", r"movups xmm\n, [{room} + 32 * \n]")) }
 }

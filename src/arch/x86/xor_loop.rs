@@ -1,157 +1,112 @@
-//! Makes a [`XorLoop`] of `xor_loop.s` and one instruction set's few macros.
+//! Makes a loop of `xor_loop.s` and one instruction set's few macros.
 
 use core::arch::asm;
 
-use crate::pass::span::{LINE, Span};
-use crate::pass::{CHECK, Op, STREAM, XorLoop};
+use crate::pass::{LINE, Op, STREAM};
 
 /// How a pass is unrolled.
 #[derive(Clone, Copy)]
-pub(crate) struct Unroll {
-    /// It serves passes from this many inputs, up to the next shape.
+pub(super) struct Unroll {
+    /// It is for passes from this many inputs, up to the next row.
     from_inputs: usize,
-    /// Vectors summed side by side: 1, 2, 4 or 8.
-    pub(super) group: usize,
-    /// Bytes in one turn of the loop: one to sixteen groups.
+    /// Vectors summed side by side in one step: 1, 2, 4 or 8.
+    pub(super) abreast: usize,
+    /// Bytes in one turn of the loop: one to sixteen steps.
     pub(super) stride: usize,
-    /// Whether inputs are taken two at a time, with `v_xor_two`.
+    /// Whether inputs are taken two at a time, with `raid_xor_xor_two`.
     pub(super) in_pairs: bool,
 }
 
 impl Unroll {
-    pub(super) const fn from_inputs(from_inputs: usize, group: usize, stride: usize) -> Self {
-        Self { from_inputs, group, stride, in_pairs: false }
+    pub(super) const fn from_inputs(from_inputs: usize, abreast: usize, stride: usize) -> Self {
+        Self { from_inputs, abreast, stride, in_pairs: false }
     }
 
     #[cfg(target_arch = "x86_64")]
     pub(super) const fn in_pairs(self) -> Self {
         Self { in_pairs: true, ..self }
     }
-}
 
-/// What is particular to one x86 template.
-///
-/// # Safety
-///
-/// `xor_pass` must be `define_pass!`'s, over macros that move `WIDTH` bytes.
-pub(crate) unsafe trait Isa {
-    /// See [`XorLoop::Shared`].
-    type Shared: Isa;
-
-    /// Bytes in a vector.
-    const WIDTH: usize;
-    /// The most inputs in one pass.
-    const INPUTS: usize;
-    /// The most inputs in a streaming pass. More than one needs `v_stream`.
-    const STREAMED: usize = 0;
-    /// In rising order, from one input.
-    const SHAPES: &[Unroll];
-    /// How far ahead to prefetch, once for each line of each input, or 0.
-    const PREFETCH: usize = 0;
-
-    /// Runs the assembler macro of this name.
-    ///
-    /// # Safety
-    ///
-    /// That macro's contract, and [`XorLoop::pass`]'s.
-    unsafe fn xor_pass<const OP: Op, const N: usize>(
-        dest: *mut u8,
-        inputs: [*const u8; N],
-        len: usize,
-    );
-}
-
-pub(super) const fn shape<I: Isa>(op: Op, inputs: usize) -> Unroll {
-    let mut index = I::SHAPES.len() - 1;
-    while I::SHAPES[index].from_inputs > inputs {
-        index -= 1;
+    /// The row for a pass. `rows` are in rising order, from one input.
+    pub(super) const fn pick(rows: &[Self], op: Op, inputs: usize) -> Self {
+        let mut index = rows.len() - 1;
+        while rows[index].from_inputs > inputs {
+            index -= 1;
+        }
+        // Streaming waits on memory, and so gains nothing from more code.
+        if op == STREAM { Self::from_inputs(1, 1, LINE) } else { rows[index] }
     }
-    // Streaming waits on memory, and so gains nothing from more code.
-    if op == STREAM { Unroll::from_inputs(1, 1, LINE) } else { I::SHAPES[index] }
 }
 
-/// Defines [`Isa::xor_pass`], given the assembler macros that `xor_loop.s` asks for.
+/// Of 32-bit x86's seven registers, a frame pointer, the index and `dest` take three.
+pub(super) const fn within_registers(inputs: usize) -> usize {
+    if cfg!(target_arch = "x86") && inputs > 4 { 4 } else { inputs }
+}
+
+/// Defines `MIN_LEN`, `RESIDUE` and `pass` of an [`XorLoop`](crate::pass::XorLoop). The pass keeps
+/// within its span if `macros` move `vector_bytes` at a time.
+///
+/// `prefetch` is how far ahead to prefetch each line of each input, or 0.
 macro_rules! define_pass {
-    ($macros:literal) => {
+    (vector_bytes: $bytes:literal, prefetch: $prefetch:expr, unroll: $unroll:expr, macros: $macros:literal $(,)?) => {
+        const MIN_LEN: usize = $bytes;
+        const RESIDUE: usize = $bytes;
+
         #[cfg(target_arch = "x86")]
-        define_pass!($macros, "ecx", 0 1 2 3);
+        define_pass!($bytes, $prefetch, $unroll, $macros, "ecx", 0 1 2 3);
         #[cfg(target_arch = "x86_64")]
-        define_pass!($macros, "rcx", 0 1 2 3 4 5 6 7 8 9 10 11);
+        define_pass!($bytes, $prefetch, $unroll, $macros, "rcx", 0 1 2 3 4 5 6 7 8 9 10 11);
     };
-    ($macros:literal, $index:tt, $($input:literal)+) => {
+    ($bytes:literal, $prefetch:expr, $unroll:expr, $macros:literal, $index:tt, $($input:literal)+) => {
         #[inline(always)]
-        unsafe fn xor_pass<const OP: $crate::pass::Op, const N: usize>(
+        unsafe fn pass<const OP: $crate::pass::Op, const N: usize>(
             dest: *mut u8,
             inputs: [*const u8; N],
-            len: usize,
+            span: $crate::pass::Span,
         ) {
-            // SAFETY: the caller's contract. The block changes only the index, the flags and
-            // vector registers, all of which are declared.
+            use $crate::pass::{CHECK, FOLD, STREAM, UPDATE};
+
+            if const { OP == STREAM && N == 1 } {
+                let (dest, src) = (dest.wrapping_add(span.start), inputs[0].wrapping_add(span.start));
+                // SAFETY: `span` is valid in both buffers, and a streamed `dest` is no input.
+                return unsafe { super::xor_loop::copy(dest, src, span.len()) };
+            }
+            let mut ends = inputs;
+            for end in &mut ends {
+                *end = end.wrapping_add(span.end);
+            }
+            // SAFETY: the caller's contract, with each pointer moved to the end of `span`. The
+            // block changes only the index, the flags and vector registers, all of them declared.
             unsafe {
                 core::arch::asm!(
                     $macros,
                     include_str!("xor_loop.s"),
-                    concat!("xor_pass ", $index, ", {dest}", $(", {", $input, "}"),+),
+                    concat!("raid_xor_pass ", $index, ", {dest}", $(", {", $input, "}"),+),
                     // The next block in this object file defines the macros anew.
-                    "forget_macros",
-                    ".purgem forget_macros",
+                    "raid_xor_forget_macros",
+                    ".purgem raid_xor_forget_macros",
                     // Operands past the Nth repeat the first, and so take no register of their own.
-                    $(in(reg) inputs[const { if $input < N { $input } else { 0 } }],)+
-                    dest = in(reg) dest,
-                    inputs = const N,
+                    $(in(reg) ends[const { if $input < N { $input } else { 0 } }],)+
+                    dest = in(reg) if OP == CHECK { dest } else { dest.wrapping_add(span.end) },
+                    input_count = const N,
                     op = const OP,
-                    FOLD = const $crate::pass::FOLD,
-                    CHECK = const $crate::pass::CHECK,
-                    UPDATE = const $crate::pass::UPDATE,
-                    STREAM = const $crate::pass::STREAM,
-                    width = const Self::WIDTH,
-                    group = const super::xor_loop::shape::<Self>(OP, N).group,
-                    stride = const super::xor_loop::shape::<Self>(OP, N).stride,
-                    in_pairs = const super::xor_loop::shape::<Self>(OP, N).in_pairs as u8,
-                    prefetch = const Self::PREFETCH,
-                    streamed = const Self::STREAMED,
-                    inout($index) len.wrapping_neg() => _,
+                    FOLD = const FOLD,
+                    CHECK = const CHECK,
+                    UPDATE = const UPDATE,
+                    STREAM = const STREAM,
+                    vector = const $bytes,
+                    abreast = const Unroll::pick(&$unroll, OP, N).abreast,
+                    stride = const Unroll::pick(&$unroll, OP, N).stride,
+                    in_pairs = const Unroll::pick(&$unroll, OP, N).in_pairs as u8,
+                    prefetch = const $prefetch,
+                    can_stream = const (Self::MAX_STREAMED > 1) as u8,
+                    inout($index) span.len().wrapping_neg() => _,
                     clobber_abi("C"),
                     options(nostack),
                 );
             }
         }
     };
-}
-
-/// Of 32-bit x86's seven registers, a frame pointer, the index and `dest` take three.
-const fn within_registers(inputs: usize) -> usize {
-    if cfg!(target_arch = "x86") && inputs > 4 { 4 } else { inputs }
-}
-
-// SAFETY: `xor_pass` touches only the `len` bytes before each pointer, as `len` is at least a
-// vector.
-unsafe impl<I: Isa> XorLoop for I {
-    type Shared = I::Shared;
-
-    const MAX_INPUTS: usize = within_registers(I::INPUTS);
-    const MAX_STREAMED: usize = within_registers(I::STREAMED);
-    const MIN_LEN: usize = I::WIDTH;
-    const RESIDUE: usize = I::WIDTH;
-
-    #[inline(always)]
-    unsafe fn pass<const OP: Op, const N: usize>(
-        dest: *mut u8,
-        mut inputs: [*const u8; N],
-        span: Span,
-    ) {
-        if const { OP == STREAM && N == 1 } {
-            let (dest, src) = (dest.wrapping_add(span.start), inputs[0].wrapping_add(span.start));
-            // SAFETY: `span` is valid in both buffers, and a streamed `dest` is no input.
-            return unsafe { copy(dest, src, span.len()) };
-        }
-        for input in &mut inputs {
-            *input = input.wrapping_add(span.end);
-        }
-        let dest = if OP == CHECK { dest } else { dest.wrapping_add(span.end) };
-        // SAFETY: the caller's contract, with the buffers' pointers moved to the end of `span`.
-        unsafe { I::xor_pass::<OP, N>(dest, inputs, span.len()) }
-    }
 }
 
 /// A string move writes whole lines without reading them, and yet leaves them in the cache. The
@@ -161,7 +116,7 @@ unsafe impl<I: Isa> XorLoop for I {
 ///
 /// As for [`core::ptr::copy_nonoverlapping`].
 #[inline(always)]
-unsafe fn copy(dest: *mut u8, src: *const u8, len: usize) {
+pub(super) unsafe fn copy(dest: *mut u8, src: *const u8, len: usize) {
     // SAFETY: the caller's contract, and Rust keeps the direction flag clear.
     unsafe {
         #[cfg(target_arch = "x86_64")]

@@ -1,171 +1,181 @@
-# One pass over a few buffers: the only XOR loop for x86. See kernel.rs for its parameters.
+# One pass over a few buffers: the only XOR loop for x86.
 #
-# A template supplies these, where `r` is a register from 0 to 9 and `at` is an address:
+#     if the length is ragged:  last = XOR of the inputs' last vectors
+#     while a stride is left:   for each step in it:  sum `abreast` vectors, and store them
+#     while a vector is left:   sum one vector, and store it
+#     if the length is ragged:  store `last`, overlapping the vector before it
 #
-#   v_load r, at    v_store r, at    v_xor r, at    v_or r, s    v_clear r    v_finish
-#   v_xor_two r, at, other     which leaves the vector from `at` in register 0
-#   v_stream r, at             only if it streams
+# `last` is summed before anything is stored, because dest may be an input. So the overlap gets the
+# same bytes twice. A check stores nothing: it ORs its sums together, and covers a ragged end with
+# one more step. An update is never ragged.
 #
-# Register 0 is theirs to use. Register 1 holds the last vector, and 2 and up the running sums.
+# xor_loop.rs sets these parameters:
+#
+#   op            FOLD, CHECK, UPDATE or STREAM
+#   input_count   how many buffers are summed
+#   vector        bytes in a register
+#   abreast       vectors summed side by side in one step
+#   stride        bytes in one turn of the main loop
+#   in_pairs      whether inputs are taken two at a time
+#   prefetch      how far ahead to prefetch, or 0
+#   can_stream    whether the template has raid_xor_stream
+#
+# A template supplies these macros, where `r` and `s` are registers from 0 to 9:
+#
+#   raid_xor_load r, at             raid_xor_or r, s
+#   raid_xor_store r, at            raid_xor_clear r
+#   raid_xor_stream r, at           raid_xor_finish
+#   raid_xor_xor r, at
+#   raid_xor_xor_two r, at, other   reads `at` once, and leaves that vector in register 0
+#
+# Register 0 is the template's to use. Register 1 holds `last` or a check's OR, and 2 and up the sums.
+# Macros are shared by a whole object file, so each name has the crate's prefix.
 
-# Applies `op` to `count` registers from `first`, at successive vectors from `at` and `other`.
-.macro each op, first, count, at, other
+# Applies `action` to `count` registers from `first`, at successive vectors from `at` and `other`.
+.macro raid_xor_each action, first, count, at, other
   .irp r, 1, 2, 3, 4, 5, 6, 7, 8, 9
     .if \r >= \first && \r < \first + \count
       .ifb \other
-        \op \r, \at+(\r-\first)*{width}
+        \action \r, \at+(\r-\first)*{vector}
       .else
-        \op \r, \at+(\r-\first)*{width}, \other+(\r-\first)*{width}
+        \action \r, \at+(\r-\first)*{vector}, \other+(\r-\first)*{vector}
       .endif
     .endif
   .endr
 .endm
 
-# XORs in the next `left` pointers' vectors.
-.macro xor_in first, count, offset, left, a, b, more:vararg
+# XORs the next `left` inputs into those registers.
+.macro raid_xor_add_inputs first, count, offset, left, a, b, more:vararg
   .if {in_pairs} && \left >= 2
-    each v_xor_two, \first, \count, \a+\offset, \b+\offset
-    xor_in \first, \count, \offset, (\left-2), \more
+    raid_xor_each raid_xor_xor_two, \first, \count, \a+\offset, \b+\offset
+    raid_xor_add_inputs \first, \count, \offset, (\left-2), \more
   .elseif \left >= 1
-    each v_xor, \first, \count, \a+\offset
-    xor_in \first, \count, \offset, (\left-1), \b, \more
+    raid_xor_each raid_xor_xor, \first, \count, \a+\offset
+    raid_xor_add_inputs \first, \count, \offset, (\left-1), \b, \more
   .endif
 .endm
 
-.macro sum first, count, offset, a, more:vararg
-    each v_load, \first, \count, \a+\offset
-    xor_in \first, \count, \offset, ({inputs}-1), \more
+# Sets those registers to the XOR of all the inputs.
+.macro raid_xor_sum first, count, offset, a, more:vararg
+    raid_xor_each raid_xor_load, \first, \count, \a+\offset
+    raid_xor_add_inputs \first, \count, \offset, ({input_count}-1), \more
 .endm
 
-# An update's inputs are parity, data and new.
-.macro update count, offset, parity, data, new, unused:vararg
-    each v_load, 2, \count, \parity+\offset
-    each update_vector, 2, \count, \new+\offset, \data+\offset
-    each v_store, 2, \count, \parity+\offset
+.macro raid_xor_update count, offset, parity, data, new, unused:vararg
+    raid_xor_each raid_xor_load, 2, \count, \parity+\offset
+    raid_xor_each raid_xor_replace, 2, \count, \new+\offset, \data+\offset
+    raid_xor_each raid_xor_store, 2, \count, \parity+\offset
 .endm
 
-.macro update_vector r, new, data
-    v_xor_two \r, \new, \data
-    v_store 0, \data
+.macro raid_xor_replace r, new, data
+    raid_xor_xor_two \r, \new, \data
+    raid_xor_store 0, \data
 .endm
 
-.macro copy_last_vector parity, data, new, unused:vararg
-    v_load 0, \new-{width}
-    v_store 0, \data-{width}
-.endm
-
-.macro prefetch_all offset, left, a, more:vararg
+.macro raid_xor_prefetch offset, left, a, more:vararg
   .if \left >= 1
     prefetchnta [\a+\offset]
-    prefetch_all \offset, (\left-1), \more
+    raid_xor_prefetch \offset, (\left-1), \more
   .endif
 .endm
 
-# Does the whole job for `count` vectors. A check ORs its sums into register 1, as a tree, to keep
-# the chain between steps short.
-.macro step count, offset, dest, inputs:vararg
+# Does `op` for `count` vectors. A check ORs its sums as a tree, so that each step waits for only
+# one instruction of the step before.
+.macro raid_xor_step count, offset, dest, inputs:vararg
   .if {op} == {UPDATE}
-    update \count, \offset, \inputs
+    raid_xor_update \count, \offset, \inputs
   .else
-    sum 2, \count, \offset, \inputs
+    raid_xor_sum 2, \count, \offset, \inputs
   .endif
   .if {op} == {FOLD}
-    each v_store, 2, \count, \dest+\offset
+    raid_xor_each raid_xor_store, 2, \count, \dest+\offset
   .elseif {op} == {STREAM}
-    each v_stream, 2, \count, \dest+\offset
+    raid_xor_each raid_xor_stream, 2, \count, \dest+\offset
   .elseif {op} == {CHECK}
     .if \count == 8
-      v_or 6, 7
-      v_or 8, 9
-      v_or 6, 8
-      v_or 2, 6
+      raid_xor_or 6, 7
+      raid_xor_or 8, 9
+      raid_xor_or 6, 8
+      raid_xor_or 2, 6
     .endif
     .if \count >= 4
-      v_or 4, 5
-      v_or 2, 4
+      raid_xor_or 4, 5
+      raid_xor_or 2, 4
     .endif
     .if \count >= 2
-      v_or 2, 3
+      raid_xor_or 2, 3
     .endif
-    v_or 1, 2
+    raid_xor_or 1, 2
   .endif
 .endm
 
-# Every pointer is just past its buffer's end, and `i` is minus the length, which is at least one
-# vector. A check's `dest` is room for one vector, which gets the OR of all sums.
-#
-# A ragged end is covered by one vector that overlaps the one before. It is summed before anything
-# is stored, because `dest` may be an input, and stored last; the overlap gets the same bytes twice.
-# A check stores nothing, and so just takes one more step.
-.macro xor_pass i, dest, inputs:vararg
+# Every pointer is just past its buffer's end, and `i` starts as minus the length. Within a loop, `i`
+# is the offset of the end of the bytes that this turn does. A check's `dest` is room for one vector.
+.macro raid_xor_pass i, dest, inputs:vararg
   .if {op} == {CHECK}
-    v_clear 1
-  .else
-    test \i, {width}-1
+    raid_xor_clear 1
+  .elseif {op} != {UPDATE}
+    test \i, {vector}-1
     jnz 7f
   .endif
-2:
+2:  # Is there a whole stride?
     add \i, {stride}
     jg 4f
-  .if {stride} == {width}
+  .if {stride} == {vector}
     .p2align 5
-5:
+5:  # A stride is one vector, so the main loop is the vector loop too.
   .endif
-3:
-  .irp group, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
-    .if \group*{group}*{width} < {stride}
-      .if {prefetch} && (\group*{group}*{width}) % 64 == 0
-        prefetch_all \i+{prefetch}+\group*{group}*{width}-{stride}, {inputs}, \inputs
+3:  # The main loop.
+  .irp step, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+    .if \step*{abreast}*{vector} < {stride}
+      .if {prefetch} && (\step*{abreast}*{vector}) % 64 == 0
+        raid_xor_prefetch \i+{prefetch}+\step*{abreast}*{vector}-{stride}, {input_count}, \inputs
       .endif
-      step {group}, \i+\group*{group}*{width}-{stride}, \dest, \inputs
+      raid_xor_step {abreast}, \i+\step*{abreast}*{vector}-{stride}, \dest, \inputs
     .endif
   .endr
     add \i, {stride}
     jle 3b
     cmp \i, {stride}
     je 8f
-4:
-  .if {stride} > {width}
-    sub \i, {stride}-{width}
+4:  # Less than a stride is left.
+  .if {stride} > {vector}
+    sub \i, {stride}-{vector}
     jg 6f
-5:
-    step 1, \i-{width}, \dest, \inputs
-    add \i, {width}
+5:  # The vector loop.
+    raid_xor_step 1, \i-{vector}, \dest, \inputs
+    add \i, {vector}
     jle 5b
-6:
+6:  # Less than a vector is left.
   .endif
-    cmp \i, {width}
+  .if {op} != {UPDATE}
+    cmp \i, {vector}
     je 8f
-  .if {op} == {CHECK}
+    .if {op} == {CHECK}
     xor \i, \i
     jmp 5b
-  .else
-    v_store 1, \dest-{width}
-    .if {op} == {UPDATE}
-      copy_last_vector \inputs
-    .endif
+    .else
+    raid_xor_store 1, \dest-{vector}
     jmp 8f
-7:
-    sum 1, 1, 0-{width}, \inputs
+7:  # The length is ragged: sum `last`, out of the way of the usual case.
+    raid_xor_sum 1, 1, 0-{vector}, \inputs
     jmp 2b
+    .endif
   .endif
-8:
+8:  # Done.
   .if {op} == {CHECK}
-    v_store 1, \dest
+    raid_xor_store 1, \dest
   .elseif {op} == {STREAM}
     sfence
   .endif
-    v_finish
+    raid_xor_finish
 .endm
 
-.macro forget_macros
-  .irp name, v_load, v_store, v_xor, v_xor_two, v_or, v_clear, v_finish
-    .purgem \name
+.macro raid_xor_forget_macros
+  .irp name, load, store, xor, xor_two, or, clear, finish, each, add_inputs, sum, update, replace, prefetch, step, pass
+    .purgem raid_xor_\name
   .endr
-  .if {streamed} > 1
-    .purgem v_stream
+  .if {can_stream}
+    .purgem raid_xor_stream
   .endif
-  .irp name, each, xor_in, sum, update, update_vector, copy_last_vector, prefetch_all, step, xor_pass
-    .purgem \name
-  .endr
 .endm

@@ -1,0 +1,46 @@
+//! Asks the operating system for V. S-mode cannot read `misa`, and `sstatus.VS` may be writable on
+//! a hart that has no vectors, so a kernel has to say.
+
+use crate::cpu::{Facts, Features};
+
+#[cfg(not(all(feature = "std", target_os = "linux")))]
+pub(in crate::arch) fn detect() -> Facts {
+    Facts { unknown: Features::V, ..Facts::of(Features::empty()) }
+}
+
+#[cfg(all(feature = "std", target_os = "linux"))]
+pub(in crate::arch) fn detect() -> Facts {
+    use core::ffi::c_ulong;
+
+    const AT_HWCAP: c_ulong = 16;
+    // SAFETY: this is the C library's signature, and it accepts any key.
+    unsafe extern "C" {
+        safe fn getauxval(key: c_ulong) -> c_ulong;
+    }
+    // SAFETY: Linux reports V only where a program may use it.
+    let has_v = getauxval(AT_HWCAP) & (1 << (b'V' - b'A')) != 0 && unsafe { is_version_1() };
+    Facts::of(if has_v { Features::V } else { Features::empty() })
+}
+
+/// Vendors' kernels and device trees also say "V" for T-Head's 0.7.1, whose other instructions are
+/// encoded differently. Its `vtype` has no `ta` and `ma` bits, so asking for them sets `vill`.
+///
+/// # Safety
+///
+/// The unit must be on. This changes `vl` and `vtype`.
+#[inline(always)]
+pub(super) unsafe fn is_version_1() -> bool {
+    let vtype: isize;
+    // SAFETY: both versions encode these two instructions alike.
+    unsafe {
+        core::arch::asm!(
+            ".option push", ".option arch, +v",
+            "vsetvli {0}, zero, e8, m1, ta, ma",
+            "csrr {0}, vtype",
+            ".option pop",
+            out(reg) vtype,
+            options(nomem, nostack),
+        );
+    }
+    vtype >= 0
+}

@@ -1,0 +1,111 @@
+//! The table, over every mix of facts. No template runs here.
+
+use std::string::String;
+use std::vec::Vec;
+
+use super::table;
+use crate::arch::offer::Choice;
+use crate::cpu::{Facts, Features};
+use crate::fpu::{NoGuard, RegisterSet};
+use crate::registry::Role;
+
+const IS_64_BIT: bool = cfg!(target_arch = "x86_64");
+const SSE_CPU: Features = Features::MMX.union(Features::SSE);
+const AVX_CPU: Features = SSE_CPU.union(Features::AVX);
+const AVX512_CPU: Features = AVX_CPU.union(Features::AVX512F);
+
+fn choice(facts: Facts) -> Choice {
+    Choice { table: table::<NoGuard>(), facts }
+}
+
+/// `facts`, under a guard that lends the registers of `features`.
+fn lending(facts: Facts, features: Features, sets_count_alone: bool) -> Facts {
+    let supports = |registers| match registers {
+        RegisterSet::Mmx => features.contains(Features::MMX),
+        RegisterSet::Xmm => features.contains(Features::SSE),
+        RegisterSet::Ymm => features.contains(Features::AVX),
+        _ => features.contains(Features::AVX512F),
+    };
+    facts.under_guard(supports, |_| "the guard says no", sets_count_alone)
+}
+
+fn names(facts: Facts, wanted: impl Fn(Role) -> bool) -> String {
+    let rows = (0..16).filter_map(|index| choice(facts).row(index));
+    rows.filter(|it| wanted(it.role)).map(|it| it.template.name()).collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+#[cfg_attr(miri, ignore = "too slow there")]
+fn over_every_mix_the_choice_is_linuxs_best_that_all_the_facts_allow() {
+    let sets: Vec<_> = (0..16).map(Features::from_bits_truncate).collect();
+    for mix in 0..16 * 16 * 16 * 17 * 2 {
+        let (present, kept, lent) = (sets[mix % 16], sets[mix / 16 % 16], sets[mix / 256 % 16]);
+        let (enabled, prefers_ymm) = (sets.get(mix / 4096 % 17).copied(), mix / 4096 / 17 == 1);
+        let facts =
+            lending(Facts { enabled, kept, prefers_ymm, ..Facts::of(present) }, lent, false);
+        let allowed = present & enabled.unwrap_or(SSE_CPU) & kept & lent;
+        let has = |features: Features| allowed.contains(features - Features::MMX);
+
+        let (candidates, role) = if IS_64_BIT && has(AVX512_CPU) && !prefers_ymm {
+            ("avx512", Role::Forced)
+        } else if has(AVX_CPU) {
+            ("avx", Role::Forced)
+        } else if has(SSE_CPU) {
+            ("sse prefetch64-sse", Role::Plain)
+        } else if !IS_64_BIT && allowed.contains(Features::MMX) {
+            ("pII_mmx p5_mmx", Role::Plain)
+        } else {
+            ("8regs 8regs_prefetch 32regs 32regs_prefetch", Role::Plain)
+        };
+        let chosen = choice(facts).chosen();
+        assert_eq!(names(facts, |role| role == Role::Candidate), candidates, "{facts:?}");
+        assert_eq!(Some(chosen.template.name()), candidates.split(' ').next_back(), "{facts:?}");
+        assert_eq!(chosen.role, role, "{facts:?}");
+        assert!(allowed.contains(facts.usable()), "{facts:?}");
+        // A CPU that prefers YMM can still run `avx512`.
+        assert_eq!(names(facts, |_| true).contains("avx512"), IS_64_BIT && has(AVX512_CPU));
+    }
+}
+
+#[test]
+fn a_guard_whose_sets_count_alone_gets_just_what_it_names() {
+    let listed = names(lending(Facts::of(AVX512_CPU), Features::AVX, true), |_| true);
+    assert_eq!(listed, "8regs 8regs_prefetch 32regs 32regs_prefetch avx");
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn the_report_says_why_a_better_template_was_passed_over() {
+    let cpu = Facts::of(AVX512_CPU);
+    let report = |facts| std::format!("{}", crate::arch::InitReport(choice(facts)));
+
+    assert_eq!(report(cpu), "xor: usable CPU features: MMX SSE AVX AVX-512\nxor: using avx512");
+    assert_eq!(
+        report(Facts { enabled: None, ..cpu }),
+        "xor: usable CPU features: MMX SSE\n\
+         xor: not using avx512: CPU has AVX-512 but CR4.OSXSAVE is clear; call KernelFpu::enable_this_cpu first\n\
+         xor: not using avx: CPU has AVX but CR4.OSXSAVE is clear; call KernelFpu::enable_this_cpu first\n\
+         xor: using prefetch64-sse until calibration"
+    );
+    assert!(report(Facts::of(Features::empty())).starts_with("xor: usable CPU features: none\n"));
+    for (facts, reason) in [
+        (Facts::of(AVX_CPU), "CPU does not report AVX-512"),
+        (
+            Facts { unknown: Features::AVX512F, ..Facts::of(AVX_CPU) },
+            "cannot detect AVX-512 from here; if every CPU has it, say so with Cpu::assume",
+        ),
+        (
+            Facts { enabled: Some(AVX_CPU), ..cpu },
+            "CPU has AVX-512 but XCR0 does not enable it; call KernelFpu::enable_this_cpu first",
+        ),
+        (Facts { kept: AVX_CPU, ..cpu }, "CPU has AVX-512 but the caller removed it"),
+        (lending(cpu, AVX_CPU, false), "CPU has AVX-512 but the guard says no"),
+        (
+            Facts { prefers_ymm: true, ..cpu },
+            "CPU has AVX-512 but this model lowers its clock for ZMM code",
+        ),
+    ] {
+        let ending = std::format!("xor: not using avx512: {reason}\nxor: using avx");
+        assert!(report(facts).ends_with(&ending), "{}", report(facts));
+    }
+}

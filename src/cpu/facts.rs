@@ -1,0 +1,151 @@
+//! What is known about a CPU, as plain values. Nothing here touches the hardware.
+
+use core::fmt;
+
+use super::features::{Features, REGISTER_SETS};
+use crate::fpu::{CANNOT_LEND, FpuGuard, RegisterSet};
+
+/// Hardware, operating system state, the guard and policy, kept apart so that a report can say
+/// which one stood in the way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Facts {
+    /// What the CPU reports.
+    pub(crate) present: Features,
+    /// What the CPU may have too, though there is no way to ask from here.
+    pub(crate) unknown: Features,
+    /// What XCR0 enables, or `None` on an x86 CPU where CR4.OSXSAVE is clear.
+    pub(crate) enabled: Option<Features>,
+    /// What the embedder has not removed.
+    pub(crate) kept: Features,
+    /// The features whose registers the guard can lend, or at least some of them.
+    pub(crate) guarded: Features,
+    /// A bit for each register set that the guard does not lend.
+    pub(crate) refused: u32,
+    /// The guard's reason for its last refusal.
+    pub(crate) refusal: &'static str,
+    /// Linux's `PREFER_YMM`: ZMM code runs, but lowers the clock.
+    pub(crate) prefers_ymm: bool,
+}
+
+/// Why a template is not used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Obstacle {
+    Absent,
+    Unknown,
+    NoOsxsave,
+    NotInXcr0,
+    Removed,
+    Refused,
+    PrefersYmm,
+}
+
+const fn bit(registers: RegisterSet) -> u32 {
+    1 << registers as u32
+}
+
+impl Facts {
+    /// A CPU on which nothing stands in the way of `present`.
+    pub(crate) const fn of(present: Features) -> Self {
+        let all = Features::all();
+        Self {
+            present,
+            unknown: Features::empty(),
+            enabled: Some(all),
+            kept: all,
+            guarded: all,
+            refused: 0,
+            refusal: CANNOT_LEND,
+            prefers_ymm: false,
+        }
+    }
+
+    /// Adds what `G` supports. It is asked only about registers that this CPU could use.
+    pub(crate) fn under<G: FpuGuard>(self) -> Self {
+        self.under_guard(G::supports, G::why_unsupported, G::SETS_COUNT_ALONE)
+    }
+
+    pub(crate) fn under_guard(
+        self,
+        supports: impl Fn(RegisterSet) -> bool,
+        why_unsupported: fn(RegisterSet) -> &'static str,
+        sets_count_alone: bool,
+    ) -> Self {
+        let mut facts = Self { guarded: Features::empty(), refused: u32::MAX, ..self };
+        for &(registers, feature) in REGISTER_SETS {
+            let founded = facts.guarded.contains(feature.with_foundations() - feature);
+            if !self.can_run(feature, None) || !(founded || sets_count_alone) {
+                continue;
+            }
+            if supports(registers) {
+                facts.guarded.insert(feature);
+                facts.refused &= !bit(registers);
+            } else {
+                facts.refusal = why_unsupported(registers);
+            }
+        }
+        facts
+    }
+
+    /// What keeps a loop that needs `features`, and changes `registers`, from running at all.
+    fn why_unusable(&self, features: Features, registers: Option<RegisterSet>) -> Option<Obstacle> {
+        let own = features | registers.map_or(Features::empty(), Features::for_registers);
+        let needs = own.with_foundations();
+        if !(self.present | self.unknown).contains(needs) {
+            Some(Obstacle::Absent)
+        } else if !self.present.contains(needs) {
+            Some(Obstacle::Unknown)
+        } else if self.enabled.is_none() && needs.contains(Features::AVX) {
+            Some(Obstacle::NoOsxsave)
+        } else if self.enabled.is_some_and(|enabled| !enabled.contains(needs)) {
+            Some(Obstacle::NotInXcr0)
+        } else if !self.kept.contains(needs) {
+            Some(Obstacle::Removed)
+        } else if !self.guarded.contains(own.owners_of_registers())
+            || self.refused & registers.map_or(0, bit) != 0
+        {
+            Some(Obstacle::Refused)
+        } else {
+            None
+        }
+    }
+
+    /// What keeps such a loop from being chosen.
+    pub(crate) fn why_not_chosen(
+        &self,
+        features: Features,
+        registers: Option<RegisterSet>,
+    ) -> Option<Obstacle> {
+        let downclocks = self.prefers_ymm && features.contains(Features::AVX512F);
+        self.why_unusable(features, registers).or(downclocks.then_some(Obstacle::PrefersYmm))
+    }
+
+    pub(crate) fn can_run(&self, features: Features, registers: Option<RegisterSet>) -> bool {
+        self.why_unusable(features, registers).is_none()
+    }
+
+    pub(crate) fn usable(&self) -> Features {
+        Features::each().filter(|&feature| self.can_run(feature, None)).collect()
+    }
+
+    /// Writes the cause, and the remedy if there is one.
+    pub(crate) fn explain(
+        &self,
+        obstacle: Obstacle,
+        feature: Features,
+        f: &mut fmt::Formatter<'_>,
+    ) -> fmt::Result {
+        let but = match obstacle {
+            Obstacle::Absent => return write!(f, "CPU does not report {feature}"),
+            Obstacle::Unknown => {
+                let remedy = "if every CPU has it, say so with Cpu::assume";
+                return write!(f, "cannot detect {feature} from here; {remedy}");
+            }
+            Obstacle::NoOsxsave => "CR4.OSXSAVE is clear; call KernelFpu::enable_this_cpu first",
+            Obstacle::NotInXcr0 => "XCR0 does not enable it; call KernelFpu::enable_this_cpu first",
+            Obstacle::Removed => "the caller removed it",
+            Obstacle::Refused => self.refusal,
+            Obstacle::PrefersYmm => "this model lowers its clock for ZMM code",
+        };
+        write!(f, "CPU has {feature} but {but}")
+    }
+}

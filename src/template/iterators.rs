@@ -1,0 +1,234 @@
+//! The jobs on buffers of any type, from any iterator.
+//!
+//! Iterators and `AsRef` are safe user code, which may answer differently each time or panic. So
+//! each address is taken together with its length, and none of that code runs during a job.
+
+use core::mem::MaybeUninit;
+use core::num::NonZeroUsize;
+use core::slice;
+
+use super::XorBlockTemplate;
+use super::user::{SMALL_SUMS, first_nonzero_sum};
+use crate::error::{Buffer, XorError};
+use crate::job::BadSectors;
+use crate::pass::{Inputs, Span};
+
+/// The most buffers that are listed on the stack at once. More take several batches.
+const BATCH: usize = 18;
+
+/// Room for the addresses of one batch.
+type Room = [MaybeUninit<*const u8>; BATCH];
+const EMPTY: Room = [MaybeUninit::uninit(); BATCH];
+
+/// One walk over the caller's buffers.
+#[derive(Clone)]
+struct Walk<I, N> {
+    buffers: I,
+    /// How many have been seen.
+    index: usize,
+    /// How long each must be.
+    len: usize,
+    /// What to call one in an error.
+    name: N,
+}
+
+impl<'a, B, I, N> Walk<I, N>
+where
+    B: AsRef<[u8]> + ?Sized + 'a,
+    I: Iterator<Item = &'a B> + Clone,
+    N: Fn(usize) -> Buffer + Clone,
+{
+    /// Lists the next batch in `room`. Each address is `offset` bytes into a buffer that is `len`
+    /// long, and borrowed for `'a`. Only the last batch is not full.
+    #[inline(always)]
+    fn next_batch<'r>(
+        &mut self,
+        room: &'r mut Room,
+        offset: usize,
+    ) -> Result<Inputs<'r>, XorError> {
+        let mut listed = 0;
+        while let Some(place) = room.get_mut(listed) {
+            let Some(buffer) = self.buffers.next() else { break };
+            let bytes: &'a [u8] = buffer.as_ref();
+            (self.name)(self.index).require_length(bytes, self.len)?;
+            place.write(bytes.as_ptr().wrapping_add(offset));
+            (listed, self.index) = (listed + 1, self.index.wrapping_add(1));
+        }
+        // SAFETY: the loop has written this many, which is at most `BATCH`.
+        Ok(Inputs::of_pointers(unsafe { slice::from_raw_parts(room.as_ptr().cast(), listed) }))
+    }
+
+    /// Checks the lengths of the buffers to come, without moving on.
+    #[inline]
+    fn require_lengths(&self) -> Result<(), XorError> {
+        let mut index = self.index;
+        for buffer in self.buffers.clone() {
+            (self.name)(index).require_length(buffer.as_ref(), self.len)?;
+            index = index.wrapping_add(1);
+        }
+        Ok(())
+    }
+
+    /// XORs the buffers to come into `dest`, from `offset` in each.
+    ///
+    /// # Safety
+    ///
+    /// `offset + dest.len()` must be at most `len`.
+    #[inline(always)]
+    unsafe fn xor_into(
+        &mut self,
+        template: &XorBlockTemplate,
+        room: &mut Room,
+        dest: &mut [u8],
+        offset: usize,
+    ) -> Result<(), XorError> {
+        loop {
+            // SAFETY: each source has `dest.len()` bytes from `offset`, and is borrowed apart from
+            // `dest`.
+            unsafe {
+                let batch = self.next_batch(room, offset)?;
+                template.gen_unchecked(dest.as_mut_ptr(), batch, dest.len());
+                if batch.len() < BATCH {
+                    return Ok(());
+                }
+            }
+        }
+    }
+
+    /// `xor_gen`, or with `OVERWRITE`, `xor_parity`.
+    #[inline(always)]
+    fn fold<const OVERWRITE: bool>(
+        buffers: I,
+        name: N,
+        template: &XorBlockTemplate,
+        dest: &mut [u8],
+    ) -> Result<(), XorError> {
+        let (mut walk, mut room) = (Self { buffers, index: 0, len: dest.len(), name }, EMPTY);
+        // SAFETY: each source is as long as `dest`, and borrowed apart from it.
+        unsafe {
+            let batch = walk.next_batch(&mut room, 0)?;
+            let more = batch.len() == BATCH;
+            if more {
+                walk.require_lengths()?;
+            }
+            match OVERWRITE {
+                true => template.parity_unchecked(dest.as_mut_ptr(), batch, dest.len()),
+                false => template.gen_unchecked(dest.as_mut_ptr(), batch, dest.len()),
+            }
+            if more { walk.xor_into(template, &mut room, dest, 0) } else { Ok(()) }
+        }
+    }
+
+    /// The first bad byte in `span`, for more buffers than one batch holds.
+    ///
+    /// # Safety
+    ///
+    /// `span` must end at `len` or before.
+    #[cold]
+    #[inline(never)]
+    unsafe fn first_bad_byte(
+        &self,
+        template: &XorBlockTemplate,
+        room: &mut Room,
+        span: Span,
+    ) -> Result<Option<usize>, XorError> {
+        first_nonzero_sum::<SMALL_SUMS, _>(span, |sums, offset| {
+            // SAFETY: the sums stand for a piece of `span` that starts at `offset`.
+            unsafe { self.clone().xor_into(template, room, sums, offset) }
+        })
+    }
+}
+
+impl XorBlockTemplate {
+    /// [`xor_gen_from`](crate::xor_gen_from) with this template.
+    #[inline]
+    pub fn xor_gen_from<'a, B: AsRef<[u8]> + ?Sized + 'a>(
+        &self,
+        dest: &mut [u8],
+        srcs: impl IntoIterator<Item = &'a B, IntoIter: Clone>,
+    ) -> Result<(), XorError> {
+        Walk::fold::<false>(srcs.into_iter(), Buffer::Source, self, dest)
+    }
+
+    /// [`xor_parity_from`](crate::xor_parity_from) with this template.
+    #[inline]
+    pub fn xor_parity_from<'a, B: AsRef<[u8]> + ?Sized + 'a>(
+        &self,
+        dest: &mut [u8],
+        srcs: impl IntoIterator<Item = &'a B, IntoIter: Clone>,
+    ) -> Result<(), XorError> {
+        Walk::fold::<true>(srcs.into_iter(), Buffer::Source, self, dest)
+    }
+
+    /// [`xor_rebuild`](crate::xor_rebuild) with this template.
+    #[inline]
+    pub fn xor_rebuild<B: AsRef<[u8]> + AsMut<[u8]>>(
+        &self,
+        members: &mut [B],
+        lost: usize,
+    ) -> Result<(), XorError> {
+        let count = members.len();
+        let Some((before, [dest, after @ ..])) = members.split_at_mut_checked(lost) else {
+            return Err(XorError::NoSuchMember { lost, count });
+        };
+        let name = move |index: usize| Buffer::Survivor(index + usize::from(index >= lost));
+        Walk::fold::<true>(before.iter().chain(&*after), name, self, dest.as_mut())
+    }
+
+    /// [`xor_check_from`](crate::xor_check_from) with this template.
+    #[inline]
+    pub fn xor_check_from<'a, B: AsRef<[u8]> + ?Sized + 'a>(
+        &self,
+        bufs: impl IntoIterator<Item = &'a B, IntoIter: Clone>,
+    ) -> Result<(), XorError> {
+        let (all, mut room) = (members_of(bufs), EMPTY);
+        // SAFETY: each buffer is `len` long, and a check writes nothing.
+        unsafe {
+            let batch = all.clone().next_batch(&mut room, 0)?;
+            if batch.len() < BATCH {
+                return self.check_unchecked(batch, all.len);
+            }
+            all.require_lengths()?;
+            match all.first_bad_byte(self, &mut room, Span::whole(all.len))? {
+                Some(offset) => Err(XorError::ParityMismatch { offset }),
+                None => Ok(()),
+            }
+        }
+    }
+
+    /// [`xor_mismatches`](crate::xor_mismatches) with this template.
+    #[inline]
+    pub fn xor_mismatches<'a, B: AsRef<[u8]> + ?Sized + 'a>(
+        &self,
+        bufs: impl IntoIterator<Item = &'a B, IntoIter: Clone>,
+        sector: usize,
+    ) -> Result<impl Iterator<Item = usize>, XorError> {
+        let sector = NonZeroUsize::new(sector).ok_or(XorError::ZeroSectorSize)?;
+        let all = members_of(bufs);
+        all.require_lengths()?;
+        let mut scrub = BadSectors { left: Span::whole(all.len), sector };
+        Ok(core::iter::from_fn(move || {
+            let mut room = EMPTY;
+            // SAFETY: each buffer is `len` long, the scrub keeps within that, and writes nothing.
+            scrub.next(|span| unsafe {
+                let outcome = match all.clone().next_batch(&mut room, 0) {
+                    Ok(batch) if batch.len() < BATCH => return self.probe(batch, span),
+                    Ok(_) => all.first_bad_byte(self, &mut room, span).ok(),
+                    Err(_) => None,
+                };
+                // If a buffer has changed its length, the span is unchecked, and so not called clean.
+                outcome.unwrap_or(Some(span.start))
+            })
+        }))
+    }
+}
+
+/// A walk over a stripe's members, which must all be as long as the first.
+#[inline(always)]
+fn members_of<'a, B: AsRef<[u8]> + ?Sized + 'a, I: Iterator<Item = &'a B> + Clone>(
+    bufs: impl IntoIterator<IntoIter = I>,
+) -> Walk<I, impl Fn(usize) -> Buffer + Clone> {
+    let buffers = bufs.into_iter();
+    let len = buffers.clone().next().map_or(0, |first| first.as_ref().len());
+    Walk { buffers, index: 0, len, name: Buffer::Member }
+}

@@ -1,0 +1,42 @@
+//! The memory that a self-test works in. It is too much for a kernel's stack.
+
+use core::mem::MaybeUninit;
+use core::slice;
+
+/// Runs `work` on scratch memory, for a caller who has none to give.
+#[cfg(target_has_atomic = "ptr")]
+pub(super) fn with_scratch<R>(work: impl FnOnce(&mut [u8]) -> R) -> R {
+    /// Enough to test a whole page.
+    static SCRATCH: spin::mutex::SpinMutex<[u8; BYTES]> = spin::mutex::SpinMutex::new([0; BYTES]);
+    const BYTES: usize = 10 * 1024;
+    work(&mut *SCRATCH.lock())
+}
+
+/// With no compare-and-swap there is no lock to share memory under, so the stack has to do.
+#[cfg(not(target_has_atomic = "ptr"))]
+pub(super) fn with_scratch<R>(work: impl FnOnce(&mut [u8]) -> R) -> R {
+    work(&mut [0; 1200])
+}
+
+/// Makes a list of at most `count` slices in `room`, the `n`th of which is `slice(n)`.
+pub(super) fn list_in<'a>(
+    room: &'a mut [u8],
+    count: usize,
+    slice: impl Fn(usize) -> &'a [u8],
+) -> &'a [&'a [u8]] {
+    // SAFETY: any bytes are a valid `MaybeUninit`. Only slices are written, which have no padding,
+    // so the room stays initialised.
+    let (_, places, _) = unsafe { room.align_to_mut::<MaybeUninit<&[u8]>>() };
+    let count = count.min(places.len());
+    for (index, place) in (0..count).zip(&mut *places) {
+        place.write(slice(index));
+    }
+    // SAFETY: the loop has written this many.
+    unsafe { slice::from_raw_parts(places.as_ptr().cast(), count) }
+}
+
+/// A byte that looks random, so that no two sources cancel.
+pub(crate) const fn noise(index: usize) -> u8 {
+    let mixed = (index as u32).wrapping_add(1).wrapping_mul(0x9E37_79B1);
+    ((mixed ^ (mixed >> 15)).wrapping_mul(0x85EB_CA6B) >> 24) as u8
+}
