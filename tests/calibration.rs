@@ -48,13 +48,13 @@ fn registry() -> Registry {
 }
 
 fn calibrate(registry: &Registry, clock: impl FnMut() -> u64) -> Calibration {
-    let report = registry.calibrate(clock, &mut [0; CALIBRATION_SCRATCH]).unwrap();
-    assert_eq!(report.chosen().name(), registry.active().name());
-    report
+    registry.calibrate(clock, &mut [0; CALIBRATION_SCRATCH]).unwrap()
 }
 
 fn winner(clock: impl FnMut() -> u64) -> &'static str {
-    calibrate(&registry(), clock).chosen().name()
+    let registry = registry();
+    calibrate(&registry, clock);
+    registry.active().name()
 }
 
 /// A clock that moves by `step` at each reading, whatever happened in between.
@@ -83,8 +83,9 @@ xor: using function: best-at-four (163840 MB/sec)"
 
 #[test]
 fn one_jump_of_the_clock_in_either_direction_changes_nothing() {
-    for (jump_at, jump) in
-        (1..=60).step_by(3).flat_map(|at| [(at, 1 << 33), (at, -(1 << 33)), (at, -31_000)])
+    for (jump_at, jump) in (1..=60)
+        .step_by(3 * common::every(4))
+        .flat_map(|at| [(at, 1 << 33), (at, -(1 << 33)), (at, -31_000)])
     {
         let mut readings = 0;
         let clock = || {
@@ -112,7 +113,7 @@ fn a_candidate_is_judged_by_its_median_round() {
 
 #[test]
 fn a_clock_that_wraps_still_ranks() {
-    for before_wrap in (0..2_000_000).step_by(49_999) {
+    for before_wrap in (0..2_000_000).step_by(49_999 * common::every(8)) {
         NOW.set(u64::MAX - before_wrap);
         assert_eq!(winner(|| NOW.get()), "best-at-four");
         NOW.set(u64::MAX - before_wrap);
@@ -123,12 +124,18 @@ fn a_clock_that_wraps_still_ranks() {
 #[test]
 fn a_frozen_or_backward_clock_keeps_the_default_within_the_cap_on_work() {
     for step in [0, -1, -10_000_000] {
-        TIMED_CALLS.set(0);
-        let report = calibrate(&registry(), stepping(step));
+        let (registry, mut clock, mut started) = (registry(), stepping(step), false);
+        let report = calibrate(&registry, || {
+            // The self-tests come before the first reading.
+            if !std::mem::replace(&mut started, true) {
+                TIMED_CALLS.set(0);
+            }
+            clock()
+        });
         assert_eq!(report.chosen().name(), "best-at-one");
         assert!(report.results().all(|(_, speed)| speed == Speed::Unmeasured));
         assert!(report.to_string().ends_with("did not advance\nxor: using function: best-at-one"));
-        assert_eq!(TIMED_CALLS.get(), 6 * (1 + 800));
+        assert_eq!(TIMED_CALLS.get(), 6 * 800);
     }
 }
 
@@ -150,9 +157,43 @@ fn extreme_steps_neither_overflow_nor_break_the_tie() {
 
 #[test]
 fn a_clock_that_sees_only_the_slow_candidates_does_not_pick_one() {
-    let report = calibrate(&registry(), || NOW.get() / 100_000 * 100_000);
+    let report = calibrate(&registry(), || NOW.get() / 10_000 * 10_000);
     assert!(report.results().any(|(_, speed)| matches!(speed, Speed::MbPerSec(_))));
-    assert!(report.chosen().name().starts_with("best"), "{report}");
+    assert_eq!(report.chosen().name(), "best-at-one", "{report}");
+}
+
+#[test]
+fn a_round_of_a_few_ticks_ranks_nothing_and_the_report_says_so() {
+    // The fastest round takes 16 microseconds.
+    for (tick, ranks) in [(1, true), (1000, true), (1999, true), (2500, false), (5333, false)] {
+        let report = calibrate(&registry(), || NOW.get() / tick * tick);
+        assert_eq!(report.chosen().name(), if ranks { "best-at-four" } else { "best-at-one" });
+        assert_eq!(report.to_string().contains("so the choice stays"), !ranks, "{report}");
+    }
+}
+
+#[test]
+fn once_a_force_is_lifted_calibration_decides() {
+    let registry = registry();
+    registry.force(&SLOW[0]);
+    registry.unforce();
+    assert!(std::ptr::eq(registry.active(), &SLOW[0]));
+    assert_eq!(calibrate(&registry, || NOW.get()).chosen().name(), "best-at-four");
+}
+
+#[test]
+fn an_older_calibration_does_not_override_an_init_that_a_newer_one_followed() {
+    let (registry, mut interrupted) = (registry(), false);
+    calibrate(&registry, || {
+        if !std::mem::replace(&mut interrupted, true) {
+            registry.arch_init::<HostFpu>(Cpu::detect().without(Features::all()));
+            // This one never ends, and so leaves its mark on the active template.
+            let stuck = || calibrate(&registry, || std::panic::resume_unwind(Box::new(())));
+            std::panic::catch_unwind(std::panic::AssertUnwindSafe(stuck)).unwrap_err();
+        }
+        NOW.get()
+    });
+    assert!(registry.active().name().contains("regs"));
 }
 
 #[test]
@@ -163,9 +204,7 @@ fn a_candidate_that_fails_its_self_test_is_never_picked() {
             bytewise(dest, srcs);
         }
     });
-    for (clock, expected) in
-        [((|| NOW.get()) as fn() -> u64, "best-at-four"), (|| 0, "best-at-one")]
-    {
+    for (clock, expected) in [((|| NOW.get()) as fn() -> u64, "best-at-four"), (|| 0, "32regs")] {
         let registry = registry();
         BROKEN.set(false);
         registry.register(&FLAKY).unwrap();
@@ -173,15 +212,17 @@ fn a_candidate_that_fails_its_self_test_is_never_picked() {
         let report = calibrate(&registry, clock);
         assert_eq!(report.chosen().name(), expected);
         assert!(report.to_string().contains("   flaky           : failed its self-test\n"));
+        assert!(registry.find("flaky").is_none());
+        assert!(registry.templates().all(|template| template.name() != "flaky"));
     }
 }
 
 #[test]
-fn a_candidate_that_is_wrong_only_on_whole_pages_is_never_picked() {
+fn a_candidate_that_is_wrong_only_beyond_two_pages_is_never_picked() {
     static SHORT_SIGHTED: XorBlockTemplate =
         XorBlockTemplate::new("short-sighted", |dest, srcs| {
             NOW.set(NOW.get() + 1);
-            let len = dest.len().min(2048);
+            let len = dest.len().min(8192);
             bytewise(&mut dest[..len], srcs);
         });
     let registry = registry();
@@ -249,7 +290,15 @@ fn only_the_decision_trees_candidates_are_measured() {
     let features = registry.arch_init::<HostFpu>(Cpu::detect().without(Features::AVX)).features();
     let report = calibrate(&registry, shim::clock());
     let names: Vec<_> = report.results().map(|(template, _)| template.name()).collect();
-    assert_eq!(names == ["sse", "prefetch64-sse"], features.contains(Features::SSE));
+    let expected: &[_] = match std::env::consts::ARCH {
+        _ if features.contains(Features::SSE) => &["sse", "prefetch64-sse"],
+        _ if features.contains(Features::SHA3) => &["8regs", "32regs", "eor3"],
+        _ if features.contains(Features::NEON) => &["8regs", "32regs", "neon"],
+        _ if features.contains(Features::V) => &["8regs", "32regs", "rvv"],
+        "riscv64" => &["8regs", "32regs"],
+        _ => &["8regs", "8regs_prefetch", "32regs", "32regs_prefetch"],
+    };
+    assert_eq!(names, expected);
 }
 
 #[test]

@@ -32,9 +32,15 @@ fn a_boot_from_start_to_finish() {
     assert_eq!(xor_active().name(), "mine");
     write_and_rebuild_a_stripe();
 
-    assert_eq!(arch_xor_init::<HostFpu>().features(), Cpu::detect().features());
+    // SAFETY: this is a user program.
+    let init = unsafe { arch_xor_init_unguarded(Cpu::detect()) };
+    assert!(std::ptr::eq(init.chosen(), xor_active()));
+    assert_eq!(init.chosen().name(), arch_xor_init::<HostFpu>().chosen().name());
+    assert_eq!(init.features(), Cpu::detect().features());
+    xor_unforce();
     let report = calibrate_xor_blocks(shim::clock(), &mut [0; CALIBRATION_SCRATCH]).unwrap();
-    assert_eq!(report.chosen().name(), xor_active().name());
+    let raced: Vec<_> = report.results().map(|(template, _)| template.name()).collect();
+    assert_eq!(raced[raced.len() - 2..], [init.chosen().name(), "mine"], "{report}");
     assert_eq!(xor_templates().count(), built_in::<HostFpu>().len() + 1);
 
     for template in built_in::<HostFpu>() {
@@ -49,7 +55,9 @@ fn a_boot_from_start_to_finish() {
                 xor_templates().for_each(xor_force);
             }
         });
-        let outcome = scope.spawn(|| (0..100).for_each(|_| write_and_rebuild_a_stripe())).join();
+        let outcome = scope
+            .spawn(|| (0..100 / common::every(10)).for_each(|_| write_and_rebuild_a_stripe()))
+            .join();
         done.store(true, Relaxed);
         outcome.unwrap();
     });

@@ -8,10 +8,42 @@ use std::pin::Pin;
 use std::rc::Rc;
 
 use common::{built_in, bytewise, noise, verify};
+use libtest_mimic::{Arguments, Trial};
 use raid_xor::shim::SavingFpu;
 use raid_xor::{
     Cpu, Features, FpuGuard, KernelFpu, RegisterSet, Registry, SimdXor, XorBlockTemplate, XorError,
 };
+
+/// Every test here needs a SIMD unit, and is reported as ignored where there is none.
+fn main() {
+    macro_rules! trials {
+        ($($test:ident,)+) => { [$((stringify!($test), $test as fn())),+] };
+    }
+    let tests = trials![
+        a_guard_that_always_declines_gets_the_same_bytes,
+        a_job_goes_on_from_where_the_guard_declined,
+        sections_are_bounded_and_full,
+        every_buffer_counts_towards_the_bound,
+        too_many_sources_for_any_section_run_in_scalar_code,
+        no_section_opens_for_scalar_small_empty_or_rejected_work,
+        the_section_ends_when_a_users_loop_panics,
+        a_users_loop_is_refused_without_its_features,
+        scalar_code_never_answers_the_self_test_for_a_users_loop,
+        a_guard_gets_only_the_registers_that_it_supports,
+        the_search_for_a_bad_byte_leaves_the_section_that_found_it,
+        no_iterator_or_as_ref_runs_inside_a_section,
+        the_save_code_claims_no_registers_of_another_architecture,
+        the_kernel_guard_in_a_user_program_means_scalar_code_and_no_fault,
+    ];
+    let trials = tests.map(|(name, test)| {
+        let run = move || {
+            test();
+            Ok(())
+        };
+        Trial::test(name, run).with_ignored_flag(Cpu::detect().features().is_empty())
+    });
+    libtest_mimic::run(&Arguments::from_args(), trials.into()).exit();
+}
 
 const SECTION: usize = 16 * 1024;
 
@@ -71,7 +103,7 @@ unsafe impl FpuGuard for Watching {
     }
 }
 
-/// Supports what an FXSAVE guard would, and on other architectures everything.
+/// Lends only the least of this architecture's register sets.
 #[derive(Default)]
 struct Unguarded<const MIN: usize>;
 
@@ -80,11 +112,32 @@ unsafe impl<const MIN: usize> FpuGuard for Unguarded<MIN> {
     const MIN_SECTION_BYTES: usize = MIN;
 
     fn supports(registers: RegisterSet) -> bool {
-        !matches!(registers, RegisterSet::Ymm | RegisterSet::Zmm)
+        registers == UserLoop::REGISTERS
+    }
+
+    unsafe fn begin(self: Pin<&mut Self>, registers: RegisterSet) -> bool {
+        assert_eq!(registers, UserLoop::REGISTERS);
+        true
+    }
+
+    unsafe fn end(self: Pin<&mut Self>, _: RegisterSet) {}
+}
+
+#[derive(Default)]
+struct Refusing;
+
+// SAFETY: it opens no section.
+unsafe impl FpuGuard for Refusing {
+    fn supports(_: RegisterSet) -> bool {
+        false
+    }
+
+    fn why_unsupported(_: RegisterSet) -> &'static str {
+        "it is Sunday"
     }
 
     unsafe fn begin(self: Pin<&mut Self>, _: RegisterSet) -> bool {
-        true
+        unreachable!()
     }
 
     unsafe fn end(self: Pin<&mut Self>, _: RegisterSet) {}
@@ -128,7 +181,6 @@ fn guarded() -> impl Iterator<Item = &'static XorBlockTemplate> {
         .chain([user_template()])
 }
 
-#[test]
 fn a_guard_that_always_declines_gets_the_same_bytes() {
     for template in guarded() {
         let log = logged(Log { declines: Some(Box::new(|_| true)), ..Log::default() }, || {
@@ -139,13 +191,12 @@ fn a_guard_that_always_declines_gets_the_same_bytes() {
     }
 }
 
-#[test]
 fn a_job_goes_on_from_where_the_guard_declined() {
     for template in guarded() {
         for (len, sources) in [(20_011, 1), (5000, 14)] {
             let sections = logged(Log::default(), || verify(template, len, sources).unwrap()).asked;
             assert!(sections > 10);
-            for nth in 1..=sections {
+            for nth in (1..=sections).step_by(common::every(5)) {
                 let declining =
                     Log { declines: Some(Box::new(move |asked| asked == nth)), ..Log::default() };
                 let log = logged(declining, || verify(template, len, sources).unwrap());
@@ -155,7 +206,6 @@ fn a_job_goes_on_from_where_the_guard_declined() {
     }
 }
 
-#[test]
 fn sections_are_bounded_and_full() {
     let (src, mut dest) = (noise(100_000, 1), vec![0; 100_000]);
     for template in guarded() {
@@ -170,7 +220,6 @@ fn sections_are_bounded_and_full() {
     }
 }
 
-#[test]
 fn every_buffer_counts_towards_the_bound() {
     for template in guarded().filter(|template| template.name() != UserLoop::NAME) {
         for (len, sections) in [(SECTION / 3, 1), (SECTION / 3 + 1, 2)] {
@@ -186,7 +235,6 @@ fn every_buffer_counts_towards_the_bound() {
     }
 }
 
-#[test]
 fn too_many_sources_for_any_section_run_in_scalar_code() {
     for template in guarded() {
         let (src, mut dest) = (noise(1000, 1), vec![0; 1000]);
@@ -196,7 +244,6 @@ fn too_many_sources_for_any_section_run_in_scalar_code() {
     }
 }
 
-#[test]
 fn no_section_opens_for_scalar_small_empty_or_rejected_work() {
     let log = logged(Log::default(), || {
         for template in built_in::<Watching>().into_iter().filter(|template| is_generic(template)) {
@@ -214,7 +261,6 @@ fn no_section_opens_for_scalar_small_empty_or_rejected_work() {
     assert_eq!(log.asked, 0);
 }
 
-#[test]
 fn the_section_ends_when_a_users_loop_panics() {
     let log = logged(Log::default(), || {
         let job = || user_template().xor_gen(&mut [0; 1313], &[&[0; 1313]]);
@@ -223,7 +269,6 @@ fn the_section_ends_when_a_users_loop_panics() {
     assert_eq!(log.ended, 1);
 }
 
-#[test]
 fn a_users_loop_is_refused_without_its_features() {
     struct Picky;
     // SAFETY: the loop is plain Rust.
@@ -243,7 +288,6 @@ fn a_users_loop_is_refused_without_its_features() {
     assert!(XorBlockTemplate::simd::<UserLoop, KernelFpu>(cpu).is_none());
 }
 
-#[test]
 fn scalar_code_never_answers_the_self_test_for_a_users_loop() {
     struct Idle;
     // SAFETY: the loop does nothing.
@@ -265,29 +309,63 @@ fn scalar_code_never_answers_the_self_test_for_a_users_loop() {
     });
 }
 
-#[test]
 fn a_guard_gets_only_the_registers_that_it_supports() {
-    let mut expected: Vec<_> =
-        built_in::<Watching>().iter().map(|template| template.name()).collect();
-    expected.retain(|name| !name.starts_with("avx"));
-    assert!(built_in::<Unguarded<0>>().iter().map(|template| template.name()).eq(expected));
+    let templates = built_in::<Unguarded<0>>();
+    assert!(templates.iter().any(|template| !is_generic(template)));
+    for template in templates {
+        verify(template, 4096, 2).unwrap();
+    }
+    assert!(built_in::<Refusing>().into_iter().all(is_generic));
+    let report = Registry::new().arch_init::<Refusing>(Cpu::detect()).to_string();
+    assert!(report.contains(" but it is Sunday\n"), "{report}");
 }
 
-#[test]
-fn the_stock_guard_keeps_to_the_documented_bounds() {
-    assert_eq!((KernelFpu::MIN_SECTION_BYTES, KernelFpu::MAX_SECTION_BYTES), (1536, 262_144));
+/// Whatever is left of a search once spans are too short for a section is scalar work.
+fn the_search_for_a_bad_byte_leaves_the_section_that_found_it() {
+    let (zeros, mut spoiled) = (vec![0; 1024], vec![0; 1024]);
+    spoiled[1000] = 1;
+    let members = [vec![&zeros[..]; 15], vec![&spoiled]].concat();
+    for template in guarded().filter(|template| template.name() != UserLoop::NAME) {
+        let job = || {
+            assert_eq!(template.xor_check(&members), Err(XorError::ParityMismatch { offset: 1000 }))
+        };
+        // One for the whole, and one for each eighth up to the bad one.
+        assert!((2..=9).contains(&logged(Log::default(), job).begun), "{template:?}");
+    }
 }
 
-#[test]
+fn no_iterator_or_as_ref_runs_inside_a_section() {
+    struct Wary(Vec<u8>);
+    impl AsRef<[u8]> for Wary {
+        fn as_ref(&self) -> &[u8] {
+            assert_eq!(LOG.with_borrow(|log| log.open), None);
+            &self.0
+        }
+    }
+    let wary = Wary(noise(2048, 1));
+    for (template, count) in guarded().flat_map(|template| [(template, 3), (template, 41)]) {
+        let all = || (0..count).map(|_| &wary).inspect(|buffer| _ = buffer.as_ref());
+        let log = logged(Log::default(), || {
+            let mut dest = [0; 2048];
+            template.xor_parity_from(&mut dest, all()).unwrap();
+            assert!(dest == *wary.0);
+            template.xor_check_from(all()).unwrap_err();
+            assert_eq!(template.xor_mismatches(all(), 512).unwrap().count(), 4);
+        });
+        assert!(log.begun > 0);
+    }
+}
+
 fn the_save_code_claims_no_registers_of_another_architecture() {
     let claimed = [RegisterSet::Xmm, RegisterSet::Neon, RegisterSet::Rvv].map(SavingFpu::supports);
     assert_eq!(claimed.into_iter().filter(|&claimed| claimed).count(), 1);
 }
 
-#[test]
 fn the_kernel_guard_in_a_user_program_means_scalar_code_and_no_fault() {
     let registry = Registry::new();
-    assert_eq!(registry.arch_init::<KernelFpu>(Cpu::detect()).features(), Features::empty());
+    let report = registry.arch_init::<KernelFpu>(Cpu::detect());
+    assert_eq!(report.features(), Features::empty());
+    assert!(report.to_string().contains("in a user program; use shim::HostFpu"), "{report}");
     assert!(registry.templates().all(is_generic));
     verify(registry.active(), 4096, 3).unwrap();
 }

@@ -74,6 +74,58 @@ fn a_force_overrides_candidates_and_earlier_forces() {
 }
 
 #[test]
+fn after_unforce_a_registered_template_takes_over() {
+    let registry = Registry::new();
+    registry.force(&FIRST);
+    registry.unforce();
+    assert_eq!(registry.active().name(), "first");
+    registry.register(&SECOND).unwrap();
+    assert_eq!(registry.active().name(), "second");
+}
+
+#[test]
+fn no_registration_or_calibration_undoes_a_racing_force() {
+    static TWIN: XorBlockTemplate = XorBlockTemplate::new("second", bytewise);
+    let registry = Registry::new();
+    thread::scope(|scope| {
+        let rival = scope.spawn(|| {
+            for template in [&SECOND, &TWIN].repeat(10 / common::every(5)) {
+                registry.register(template).unwrap();
+                registry.calibrate(|| 0, &mut [0; raid_xor::CALIBRATION_SCRATCH]).unwrap();
+            }
+        });
+        while !rival.is_finished() {
+            registry.force(&FIRST);
+            (0..20).for_each(|_| assert_eq!(registry.active().name(), "first"));
+            registry.unforce();
+        }
+    });
+}
+
+#[test]
+fn racing_inits_leave_one_of_their_choices_whole() {
+    let cpus = [Cpu::detect(), Cpu::detect().without(Features::all())];
+    let outcome = |registry: &Registry| (registry.active().name(), names(registry));
+    let alone = cpus.map(|cpu| {
+        let registry = Registry::new();
+        registry.arch_init::<HostFpu>(cpu);
+        outcome(&registry)
+    });
+    for _ in 0..300 / common::every(10) {
+        let (registry, start) = (&Registry::new(), &std::sync::Barrier::new(2));
+        thread::scope(|scope| {
+            for cpu in cpus {
+                scope.spawn(move || {
+                    start.wait();
+                    (0..50).for_each(|_| _ = registry.arch_init::<HostFpu>(cpu));
+                });
+            }
+        });
+        assert!(alone.contains(&outcome(registry)), "{:?}", outcome(registry));
+    }
+}
+
+#[test]
 fn init_starts_over_with_the_features_that_it_is_given() {
     let registry = Registry::new();
     registry.arch_init::<HostFpu>(Cpu::detect());
@@ -89,7 +141,9 @@ fn init_starts_over_with_the_features_that_it_is_given() {
 fn the_report_names_the_template_that_init_installed() {
     for removed in Features::all().iter().chain([Features::empty()]) {
         let registry = Registry::new();
-        let report = registry.arch_init::<HostFpu>(Cpu::detect().without(removed)).to_string();
+        let report = registry.arch_init::<HostFpu>(Cpu::detect().without(removed));
+        assert!(std::ptr::eq(report.chosen(), registry.active()));
+        let report = report.to_string();
         let using = report.lines().last().unwrap().split(' ').nth(2);
         assert_eq!(using, Some(registry.active().name()), "{report}");
     }

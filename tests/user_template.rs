@@ -12,12 +12,19 @@ const fn plain(name: &'static str) -> XorBlockTemplate {
     XorBlockTemplate::new(name, bytewise)
 }
 
+/// It drops a source when there are from `LEAST` to `MOST`.
+const fn wrong_for<const LEAST: usize, const MOST: usize>(name: &'static str) -> XorBlockTemplate {
+    XorBlockTemplate::new(name, |dest, srcs| {
+        bytewise(dest, &srcs[usize::from((LEAST..=MOST).contains(&srcs.len()))..])
+    })
+}
+
 fn first_bad_byte(bufs: &[&[u8]]) -> Option<usize> {
     (0..bufs.first()?.len()).find(|&at| bufs.iter().fold(0, |sum, buf| sum ^ buf[at]) != 0)
 }
 
 /// Each with the job that it gets wrong.
-static WRONG: [(XorBlockTemplate, &str); 10] = [
+static WRONG: [(XorBlockTemplate, &str); 17] = [
     (XorBlockTemplate::new("does-nothing", |_, _| {}), "xor_gen"),
     (
         XorBlockTemplate::new("one-bit-wrong", |dest, srcs| {
@@ -39,6 +46,29 @@ static WRONG: [(XorBlockTemplate, &str); 10] = [
         }),
         "xor_gen",
     ),
+    (wrong_for::<6, 7>("six-or-seven"), "xor_gen"),
+    (wrong_for::<11, 11>("eleven"), "xor_gen"),
+    (wrong_for::<17, { usize::MAX }>("past-sixteen"), "xor_gen"),
+    (wrong_for::<33, { usize::MAX }>("past-thirty-two"), "xor_gen"),
+    (
+        XorBlockTemplate::new("past-a-page", |dest, srcs| {
+            let len = dest.len().min(4096);
+            bytewise(&mut dest[..len], srcs);
+        }),
+        "xor_gen",
+    ),
+    (
+        plain("short-update").with_update(|parity, data, new| {
+            let len = parity.len().min(2048);
+            bytewise(&mut parity[..len], &[data, new]);
+            data.copy_from_slice(new);
+        }),
+        "xor_update",
+    ),
+    (
+        plain("narrow-check").with_check(|bufs| first_bad_byte(&bufs[..bufs.len().min(16)])),
+        "xor_check",
+    ),
     (plain("accumulates").with_parity(bytewise), "xor_parity"),
     (
         plain("keeps-data").with_update(|parity, data, new| bytewise(parity, &[data, new])),
@@ -57,7 +87,8 @@ static WRONG: [(XorBlockTemplate, &str); 10] = [
 fn wrong_templates_fail_the_oracle_and_the_self_test_and_are_not_registered() {
     let registry = Registry::new();
     for (template, job) in &WRONG {
-        assert!(verify(template, 1003, 5).unwrap_err().contains(job), "{template:?}");
+        let mut outcomes = [5, 6, 11, 33].into_iter().map(|count| verify(template, 5003, count));
+        assert!(outcomes.find_map(Result::err).unwrap().contains(job), "{template:?}");
         let failure = XorError::SelfTestFailed { template: template.name(), job };
         assert_eq!(template.self_test(), Err(failure));
         assert_eq!(registry.register(template), Err(failure));
@@ -95,4 +126,10 @@ fn supplied_jobs_replace_the_derived_ones() {
 
     verify(&FULL, 1000, 3).unwrap();
     assert_eq!(ACCUMULATED.get(), 1);
+
+    let mut stripe = common::Stripe::new(1000, 40);
+    stripe.way = common::oracle::Way::Iterators;
+    for sources in 0..=40 {
+        stripe.verify(&FULL, 1000, sources, |_| common::Place::Back(0)).unwrap();
+    }
 }

@@ -6,7 +6,7 @@ pub mod oracle;
 
 use std::ops::Range;
 
-use oracle::Framed;
+use oracle::{Framed, Way};
 use raid_xor::{Cpu, FpuGuard, Registry, XorBlockTemplate};
 use region::{Allocation, Protection};
 
@@ -15,6 +15,11 @@ pub fn built_in<G: FpuGuard>() -> Vec<&'static XorBlockTemplate> {
     let registry = Registry::new();
     registry.arch_init::<G>(Cpu::detect());
     registry.templates().collect()
+}
+
+/// The step through a long list of cases: 1, or under an emulator, which is far slower, `n`.
+pub fn every(n: usize) -> usize {
+    if std::env::var_os("RAID_XOR_EMULATED").is_some() { n } else { 1 }
 }
 
 /// `len` bytes of [`oracle::pattern`].
@@ -83,6 +88,8 @@ pub struct Stripe {
     dest: Fenced,
     data: Fenced,
     srcs: Vec<Fenced>,
+    /// How the jobs are called.
+    pub way: Way,
 }
 
 impl Stripe {
@@ -91,7 +98,7 @@ impl Stripe {
         let fenced = || Fenced::new(len + 128);
         let mut srcs: Vec<_> = (0..sources).map(|_| fenced()).collect();
         (1000..).zip(&mut srcs).for_each(|(seed, src)| oracle::fill(src.bytes(), seed));
-        Self { dest: fenced(), data: fenced(), srcs }
+        Self { dest: fenced(), data: fenced(), srcs, way: Way::Slices }
     }
 
     /// Runs the oracle. `place` is asked about `dest` (0), `data` (1), and each source (2 and up).
@@ -109,13 +116,15 @@ impl Stripe {
                 &src.bytes()[window]
             })
             .collect();
-        let (dest, data) = (self.dest.framed(place(0), len), self.data.framed(place(1), len));
+        let (mut dest, mut data) =
+            (self.dest.framed(place(0), len), self.data.framed(place(1), len));
         let seed = (len * 131 + sources) as u32
             + srcs.first().map_or(0, |src| src.as_ptr().addr() as u32 % 4096);
-        oracle::verify(template, dest, data, &srcs, seed).map_err(|job| {
+        let way = self.way;
+        oracle::verify_through(way, template, &mut dest, &mut data, &srcs, seed).map_err(|job| {
             let places: Vec<_> = (0..sources + 2).map(place).collect();
             format!(
-                "{}: {job} is wrong for {sources} sources of {len} bytes at {places:?}",
+                "{}: {job} through {way:?} is wrong for {sources} sources of {len} bytes at {places:?}",
                 template.name()
             )
         })

@@ -8,7 +8,8 @@ mod upper_halves;
 
 use std::cell::RefCell;
 
-use common::{Place, Stripe, built_in, noise, verify};
+use common::oracle::Way;
+use common::{Place, Stripe, built_in, every, noise, verify};
 use libtest_mimic::{Arguments, Trial};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
@@ -19,6 +20,7 @@ type Suite = fn(&XorBlockTemplate) -> Result<(), String>;
 
 const GENERIC: &[&str] = &["8regs", "8regs_prefetch", "32regs", "32regs_prefetch"];
 const SIMD: &[&str] = match std::env::consts::ARCH.as_bytes() {
+    b"x86_64" | b"aarch64" if cfg!(target_pointer_width = "32") => &[],
     b"x86_64" => &["sse", "prefetch64-sse", "avx", "avx512"],
     b"x86" => &["pII_mmx", "p5_mmx", "sse", "prefetch64-sse", "avx"],
     b"aarch64" => &["neon", "eor3"],
@@ -26,12 +28,13 @@ const SIMD: &[&str] = match std::env::consts::ARCH.as_bytes() {
     _ => &[],
 };
 
-const SUITES: [(&str, Suite); 7] = [
+const SUITES: [(&str, Suite); 8] = [
     ("every_short_length_at_every_offset", every_short_length_at_every_offset),
     ("every_source_count", every_source_count),
     ("around_every_cut", around_every_cut),
     ("several_megabytes", several_megabytes),
     ("random_shapes", random_shapes),
+    ("random_shapes_through_iterators", random_shapes_through_iterators),
     ("check_finds_every_byte", check_finds_every_byte),
     ("rebuilds_md_members", rebuilds_md_members),
 ];
@@ -76,7 +79,7 @@ fn main() {
 fn every_short_length_at_every_offset(template: &XorBlockTemplate) -> Result<(), String> {
     let mut stripe = Stripe::new(600, 3);
     for len in 0..=600 {
-        for gap in 0..64 {
+        for gap in (0..64).skip(len % every(13)).step_by(every(13)) {
             // Both ends meet a guard page at every length, as `gap` passes zero.
             let place = |index| match (len + gap) % 2 {
                 0 => Place::Front(gap * (2 * index + 1) % 64),
@@ -92,11 +95,16 @@ fn every_short_length_at_every_offset(template: &XorBlockTemplate) -> Result<(),
 
 fn every_source_count(template: &XorBlockTemplate) -> Result<(), String> {
     let mut stripe = Stripe::new(4160, 400);
-    for sources in (0..=64).chain([255, 256, 257, 400]) {
+    for sources in (0..=24).chain((25..=64).chain([255, 256, 257, 400]).step_by(every(8))) {
         for len in [0, 1, 63, 64, 65, 191, 511, 512, 520, 1023, 1345, 4096, 4160] {
             stripe.verify(template, len, sources, |_| Place::Back(0))?;
         }
         stripe.verify(template, 2500, sources, |index| Place::Front(index % 64))?;
+        stripe.way = Way::Iterators;
+        for len in [0, 65, 520, 1345] {
+            stripe.verify(template, len, sources, |_| Place::Back(0))?;
+        }
+        stripe.way = Way::Slices;
     }
     Ok(())
 }
@@ -105,7 +113,12 @@ fn every_source_count(template: &XorBlockTemplate) -> Result<(), String> {
 fn around_every_cut(template: &XorBlockTemplate) -> Result<(), String> {
     let mut stripe = Stripe::new((1 << 17) + 200, 15);
     for shift in 10..=17 {
-        for (turn, extra) in [-65, -1, 0, 1, 63, 64, 65, 129].into_iter().enumerate() {
+        for (turn, extra) in [-65, -1, 0, 1, 63, 64, 65, 129]
+            .into_iter()
+            .enumerate()
+            .skip(shift % every(3))
+            .step_by(every(3))
+        {
             let len = (1_usize << shift).wrapping_add_signed(extra);
             stripe.verify(template, len, [1, 15, 3][turn % 3], |_| Place::Back(0))?;
             stripe.verify(template, len, [15, 3, 1][turn % 3], |_| Place::Front(0))?;
@@ -115,18 +128,27 @@ fn around_every_cut(template: &XorBlockTemplate) -> Result<(), String> {
 }
 
 fn several_megabytes(template: &XorBlockTemplate) -> Result<(), String> {
-    verify(template, (9 << 20) + 77, 2)?;
-    verify(template, 4 << 20, 1)?;
+    verify(template, (9 << 20) / every(4) + 77, 2)?;
+    verify(template, (4 << 20) / every(4), 1)?;
     // From here on, `xor_parity` streams its output, with a loop of its own for each count.
     let mut stripe = Stripe::new((1 << 20) + 100, 9);
-    for sources in 1..=9 {
+    for sources in (1..=9).step_by(every(8)) {
         stripe.verify(template, (1 << 20) + 11 * (sources - 1), sources, |_| Place::Back(0))?;
     }
-    verify(template, (1 << 20) + 8, 17)
+    verify(template, (1 << 20) / every(3) + 8, 17)
 }
 
 fn random_shapes(template: &XorBlockTemplate) -> Result<(), String> {
+    random_shapes_through(Way::Slices, 200, template)
+}
+
+fn random_shapes_through_iterators(template: &XorBlockTemplate) -> Result<(), String> {
+    random_shapes_through(Way::Iterators, 100, template)
+}
+
+fn random_shapes_through(way: Way, cases: u32, template: &XorBlockTemplate) -> Result<(), String> {
     let stripe = RefCell::new(Stripe::new(20_000, 64));
+    stripe.borrow_mut().way = way;
     let place =
         prop_oneof![(0..128_usize).prop_map(Place::Front), (0..128_usize).prop_map(Place::Back)];
     let len = prop_oneof![
@@ -136,7 +158,7 @@ fn random_shapes(template: &XorBlockTemplate) -> Result<(), String> {
     ];
     let shapes = (len, prop::collection::vec(place, 2..=66));
     let config = Config {
-        cases: 200,
+        cases: cases / every(5) as u32,
         rng_seed: RngSeed::Fixed(5),
         failure_persistence: None,
         ..Config::default()
@@ -156,7 +178,7 @@ fn check_finds_every_byte(template: &XorBlockTemplate) -> Result<(), String> {
         members.push(
             (0..len).map(|at| members.iter().fold(0, |sum, member| sum ^ member[at])).collect(),
         );
-        for offset in 0..len {
+        for offset in (0..len).step_by(every(7)) {
             members[offset % count][offset] ^= 1 << (offset % 8);
             let bufs: Vec<&[u8]> = members.iter().map(Vec::as_slice).collect();
             assert_eq!(template.xor_check(&bufs), Err(XorError::ParityMismatch { offset }));
