@@ -1,59 +1,130 @@
-//! `cargo xtask bench`: gets the peers ready, and runs the benchmark's own package.
+//! `cargo xtask bench`: gets the contenders ready, and runs the benchmark's own packages.
 
-use anyhow::Result;
-use xshell::cmd;
+#[path = "../bench/src/args.rs"]
+mod args;
 
-use crate::arch;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use xshell::{Shell, cmd};
+
+pub use self::args::Args;
+use crate::arch::{self, Arch};
+use crate::report::Skip;
+use crate::setup::target::Target;
 use crate::setup::tool::{self, Tool};
-use crate::setup::{self, target};
+use crate::setup::{self, root};
 
-#[derive(clap::Args)]
-pub struct Args {
-    /// See `cargo xtask bench --help`.
-    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
-    arguments: Vec<String>,
+pub fn run(Args { baseline, filter, .. }: Args) -> Result<()> {
+    let sh = setup::shell()?;
+    let work = sh.create_dir(root().join("target/bench"))?;
+    if filter == ["instructions"] {
+        return count_instructions(&sh, &work);
+    }
+
+    setup::require_x86_64_linux("the benchmark")?;
+    let baseline_flags = baseline.as_deref().map(|checkout| build_baseline(&sh, checkout, &work));
+    let baseline_flags = baseline_flags.transpose()?.unwrap_or_default();
+    let (isal, soft_float) = (isal()?, build_soft_float(&sh, &work)?);
+    cmd!(sh, "cargo rustc --quiet --release --target-dir target --package raid-xor-bench -- {baseline_flags...}")
+        .quiet()
+        .run()?;
+    sh.cmd(root().join("target/release/raid-xor-bench"))
+        .args(std::env::args_os().skip(2))
+        .env("ISAL_LIBRARY", isal)
+        .env("SOFT_FLOAT_LIBRARY", soft_float)
+        .quiet()
+        .run()?;
+
+    if filter.is_empty() && baseline.is_none() {
+        match count_instructions(&sh, &work) {
+            Err(error) if error.is::<Skip>() => println!("skipped: instructions ({error:#})"),
+            other => other?,
+        }
+    }
+    Ok(())
 }
 
-pub fn run(Args { arguments }: Args) -> Result<()> {
-    setup::require_x86_64_linux("the benchmark")?;
-    let sh = setup::shell()?;
+/// The newer ISA-L is the stronger peer.
+fn isal() -> Result<PathBuf> {
+    const SYSTEM: &str = "libisal.so.2";
+    setup::conda("isa-l=2.32.1").map(|prefix| prefix.join("lib/libisal.so")).or_else(|error| {
+        eprintln!("using the system's ISA-L: {error:#}");
+        let is_installed = || {
+            let Ok(sh) = setup::shell() else { return false };
+            cmd!(sh, "gcc -print-file-name={SYSTEM}").read().is_ok_and(|path| path != SYSTEM)
+        };
+        tool::require(&[tool::GCC, Tool::probed("ISA-L", "libisal-dev", is_installed)])?;
+        Ok(SYSTEM.into())
+    })
+}
 
-    // The newer ISA-L is the stronger peer.
-    let isal = setup::conda("isa-l=2.32.1").map(|prefix| prefix.join("lib/libisal.so")).or_else(
-        |error| {
-            const DEBIAN: &str = "/usr/lib/x86_64-linux-gnu/libisal.so";
-            eprintln!("using Debian's ISA-L: {error:#}");
-            tool::require(&[Tool::probed("libisal-dev", "libisal-dev", || {
-                std::path::Path::new(DEBIAN).exists()
-            })])
-            .map(|()| DEBIAN.into())
-        },
-    )?;
-
-    // Kernel code, compiled as a kernel compiles it, in a form that a user program can load.
+/// Kernel code, compiled as a kernel compiles it, in a form that a user program can load.
+fn build_soft_float(sh: &Shell, work: &Path) -> Result<PathBuf> {
     tool::require(&[tool::GCC])?;
-    let (out, bare) = (sh.create_dir("target/bench")?, arch::X86_64);
-    crate::staticlib::build(bare, &out)?;
-    target::Target::require(bare)?
-        .rustc(&sh)
-        .args([
-            "-O",
-            "--edition=2024",
-            "--crate-type=lib",
-            "--emit=obj",
-            "xtask/bench/soft_float.rs",
-            "--out-dir",
-        ])
-        .arg(&out)
+    crate::staticlib::build(arch::X86_64, work)?;
+
+    let target = Target::require(arch::X86_64)?;
+    let source = "xtask/bench/soft_float/std.rs";
+    target
+        .rustc(sh)
+        .args(["--edition=2024", "--crate-type=lib", source, "--out-dir"])
+        .arg(work)
         .run()?;
-    cmd!(sh, "gcc -shared -nostdlib -o {out}/soft_float.so {out}/soft_float.o -Wl,--whole-archive {out}/libraid_xor.a")
-        .quiet()
+    target
+        .cargo(sh, "rustc", work, &[&format!("-L{}", work.display())])
+        .args(["--package", "raid-xor-bench-soft-float"])
+        .args(["--crate-type", "staticlib", "--profile", "staticlib"])
         .run()?;
 
-    cmd!(sh, "cargo run --quiet --release --package raid-xor-bench -- {arguments...}")
-        .env("ISAL_LIBRARY", isal)
-        .env("SOFT_FLOAT_LIBRARY", out.join("soft_float.so"))
+    let rust = target.output(work, "staticlib").join("libraid_xor_bench_soft_float.a");
+    let library = work.join("soft_float.so");
+    cmd!(sh, "gcc -shared -nostdlib -o {library} -Wl,--gc-sections,--whole-archive {rust} {work}/libraid_xor.a")
         .quiet()
         .run()?;
-    Ok(())
+    Ok(library)
+}
+
+/// Builds another checkout's library, and returns what rustc needs to link it as `baseline`. Cargo
+/// cannot have two packages of one name and version.
+fn build_baseline(sh: &Shell, checkout: &Path, work: &Path) -> Result<Vec<String>> {
+    let manifest = std::path::absolute(checkout.join("Cargo.toml"))?;
+    ensure!(manifest.exists(), "{} is not a checkout", checkout.display());
+    // Cargo would take two checkouts for one, if they shared a folder.
+    let identity = setup::target::fingerprint(&manifest.to_string_lossy());
+    let target_dir = work.join(format!("baseline-{identity:016x}"));
+    cmd!(sh, "cargo build --quiet --locked --release --manifest-path {manifest} --target-dir {target_dir}")
+        .args(["--package", "raid-xor", "--features", "std"])
+        .env("CARGO_ENCODED_RUSTFLAGS", "-Cmetadata=baseline")
+        .quiet()
+        .run()
+        .context("the baseline does not build")?;
+
+    let (built, rlib) = (target_dir.join("release"), "libraid_xor.rlib");
+    let changed = built.join(rlib).metadata()?.modified()?;
+    Ok(vec![
+        "--cfg=baseline".to_owned(),
+        format!("--extern=baseline={}", built.join(rlib).display()),
+        format!("-Ldependency={}", built.join("deps").display()),
+        // So that Cargo links again when the baseline changes.
+        format!("-Cmetadata={:016x}", setup::target::fingerprint(&format!("{changed:?}"))),
+    ])
+}
+
+fn count_instructions(sh: &Shell, work: &Path) -> Result<()> {
+    let qemu = Arch::Riscv64.row().qemu_system;
+    tool::require(&[qemu])?;
+    let target = Target::require(arch::RISCV64)?;
+    target
+        .cargo(sh, "build", work, &["-Clink-arg=--image-base=0x80000000"])
+        .args(["--release", "--package", "raid-xor-bench-instructions", "--features=riscv64"])
+        .run()?;
+    let _in_output = sh.push_dir(target.output(work, "release"));
+    Ok(sh
+        .cmd(qemu.name)
+        .args(["-machine", "virt", "-bios", "none", "-accel", "tcg", "-icount", "shift=0"])
+        .args(["-nodefaults", "-display", "none", "-serial", "stdio"])
+        .args(["-device", "loader,file=instructions,cpu-num=0"])
+        .quiet()
+        .run()?)
 }

@@ -48,6 +48,13 @@ fn check_bare(sh: &Shell, name: &str) -> Result<String> {
     if Arch::of(name).is_ok() {
         runs.push(cargo("clippy").args(["--manifest-path", "tests/boot/Cargo.toml"]));
     }
+    if name == arch::RISCV64 {
+        runs.push(cargo("clippy").args([
+            "--package",
+            "raid-xor-bench-instructions",
+            "--features=riscv64",
+        ]));
+    }
     deny_warnings(runs)?;
 
     let flags = ["-Dwarnings".to_owned()].into_iter().chain(target.sysroot_flag());

@@ -18,6 +18,7 @@ mod target_test;
 mod test;
 mod users;
 
+use std::io::Write;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -47,7 +48,6 @@ enum Command {
     /// Package the crate, and use it from new projects, also with Rust 1.85.
     PackageTest,
     /// Time the jobs beside ISA-L and Linux-style loops.
-    #[command(disable_help_flag = true)]
     Bench(bench::Args),
     /// Write libraid_xor.a and raid_xor.h, for a C kernel.
     Staticlib(staticlib::Args),
@@ -70,7 +70,8 @@ fn main() -> ExitCode {
     };
     outcome.and(report::finish()).map_or_else(
         |error| {
-            eprintln!("error: {error:#}");
+            // Unlike `eprintln!`, this does not panic on a closed pipe.
+            _ = writeln!(std::io::stderr(), "error: {error:#}");
             ExitCode::FAILURE
         },
         |()| ExitCode::SUCCESS,

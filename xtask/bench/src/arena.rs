@@ -5,7 +5,7 @@ use std::ptr::{self, null_mut};
 use anyhow::Result;
 use memmap2::{Advice, MmapMut};
 
-use crate::cell::{Cell, Layout, MOST_SOURCES};
+use crate::cell::{Cell, Damage, Layout, MAX_SOURCES, SECTOR};
 
 const ARENA: usize = 1 << 30;
 const PAGE: usize = 4096;
@@ -17,8 +17,9 @@ pub struct Stripe {
     pub count: usize,
     pub dest: *mut u8,
     /// Those, then `dest` twice. ISA-L takes the last pointer that it is given as its output.
-    pub pointers: [*mut u8; MOST_SOURCES + 2],
-    slices: [*const [u8]; MOST_SOURCES + 2],
+    pub pointers: [*mut u8; MAX_SOURCES + 2],
+    /// The same, with their lengths.
+    pub slices: [*mut [u8]; MAX_SOURCES + 2],
 }
 
 impl Stripe {
@@ -58,10 +59,35 @@ impl Arena {
         Ok(Self { memory, is_noise: false, random })
     }
 
-    pub fn fill_with_noise(&mut self) {
-        if !std::mem::replace(&mut self.is_noise, true) {
-            self.random.fill(&mut self.memory);
+    /// Checks need zeros, so that any stripe is consistent. The other jobs get noise.
+    pub fn fill(&mut self, with_noise: bool) {
+        match (std::mem::replace(&mut self.is_noise, with_noise), with_noise) {
+            (false, true) => self.random.fill(&mut self.memory),
+            (true, false) => self.memory.fill(0),
+            _ => {}
         }
+    }
+
+    /// Runs `work` while every sector of `stripe` has this damage, if there is any.
+    pub fn with_damage<R>(
+        &mut self,
+        stripe: &Stripe,
+        damage: Option<Damage>,
+        work: impl FnOnce(&mut Self) -> R,
+    ) -> R {
+        let Some(damage) = damage else { return work(self) };
+        // SAFETY: `dest` is the stripe's, and no borrow of it lasts into `work`.
+        let dest = || unsafe { stripe.bytes(stripe.dest) };
+        let original = dest().to_vec();
+        for sector in dest().chunks_mut(SECTOR) {
+            match damage {
+                Damage::Flipped => sector[self.random.usize(..sector.len())] ^= 0xFF,
+                Damage::Garbage => self.random.fill(sector),
+            }
+        }
+        let result = work(self);
+        dest().copy_from_slice(&original);
+        result
     }
 
     /// A stripe at a random place. Its buffers do not overlap.
@@ -81,11 +107,11 @@ impl Arena {
             }
         }
 
-        let mut pointers = [null_mut(); MOST_SOURCES + 2];
+        let mut pointers = [null_mut(); MAX_SOURCES + 2];
         for (pointer, start) in pointers.iter_mut().zip(starts.iter().chain(starts.last())) {
             *pointer = self.memory.as_mut_ptr().wrapping_add(*start);
         }
-        let slices = pointers.map(|pointer| ptr::slice_from_raw_parts(pointer.cast_const(), len));
+        let slices = pointers.map(|pointer| ptr::slice_from_raw_parts_mut(pointer, len));
         Stripe { len, count: buffers - 1, dest: pointers[buffers - 1], pointers, slices }
     }
 }

@@ -4,7 +4,10 @@ use std::fmt;
 
 use serde::Serialize;
 
-pub const MOST_SOURCES: usize = 32;
+pub const MAX_SOURCES: usize = 32;
+
+/// The unit that `xor_mismatches` reports.
+pub const SECTOR: usize = 512;
 
 const KIB: usize = 1024;
 const MIB: usize = 1024 * KIB;
@@ -25,6 +28,10 @@ named! {
     Suite {
         /// With `SavingFpu`, against peers inside XSAVEC and XRSTOR.
         Guard = "guard",
+        /// The same, after `KernelFpu::assume_all_cpus_enabled`.
+        Enabled = "enabled",
+        /// `avx` with `SavingFpu`, against Linux-style AVX loops inside XSAVEC and XRSTOR.
+        AvxGuard = "avx-guard",
         /// With no guard, against the best peer.
         Grid = "grid",
         /// The grid's checks, where Linux's zero scan is integer code, as md's is, and not AVX-512.
@@ -41,10 +48,27 @@ named! {
         Sse = "sse",
         /// Each generic template against a byte loop, all built soft-float.
         Generic = "generic",
-        /// Short jobs with `SavingFpu`, against both always and never opening it.
+        /// Sectors with `SavingFpu`, against both always and never opening it, all built soft-float.
+        Sector = "sector",
+        /// The same for shorter jobs.
         Short = "short",
+        /// The functions in `raw` against the slice functions.
+        Raw = "raw",
         /// The C entry points against the Rust ones, with guards that do nothing.
         C = "c",
+        /// The `_from` functions against the slice functions. Packed sources come from `chunks`.
+        From = "from",
+        /// `xor_rebuild` of a middle member against `xor_parity`.
+        Rebuild = "rebuild",
+        /// Counting what `xor_mismatches` gives, against `xor_check` on a clean stripe.
+        Mismatches = "mismatches",
+    }
+}
+
+impl Suite {
+    /// Whether we run with `SavingFpu`, and the peers between XSAVEC and XRSTOR.
+    pub fn includes_guard(self) -> bool {
+        matches!(self, Self::Guard | Self::Enabled | Self::AvxGuard)
     }
 }
 
@@ -79,6 +103,16 @@ named! {
     }
 }
 
+named! {
+    /// What is wrong with every sector of a stripe.
+    Damage {
+        /// One byte, at a random place.
+        Flipped = "flipped",
+        /// All of it is noise.
+        Garbage = "garbage",
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Cell {
     pub suite: Suite,
@@ -90,21 +124,59 @@ pub struct Cell {
     pub layout: Layout,
     /// Ours, if not the one that init chooses.
     pub template: Option<&'static str>,
+    /// Done to our stripe, and not to the peer's.
+    pub damage: Option<Damage>,
+}
+
+/// The cells that share a row of the summary.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Group {
+    suite: Suite,
+    template: Option<&'static str>,
+    len: Option<usize>,
+    damage: Option<Damage>,
+}
+
+impl fmt::Display for Group {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.suite)?;
+        self.template.iter().try_for_each(|name| write!(f, " {name}"))?;
+        self.len.iter().try_for_each(|len| write!(f, " {len}B"))?;
+        self.damage.iter().try_for_each(|damage| write!(f, " {damage}"))
+    }
 }
 
 impl Cell {
     pub fn buffers(&self) -> usize {
         self.sources + if self.job == Job::Update { 2 } else { 1 }
     }
+
+    pub fn group(&self) -> Group {
+        let Self { suite, template, len, damage, .. } = *self;
+        Group {
+            suite,
+            template: template.filter(|_| suite == Suite::Sector),
+            len: matches!(suite, Suite::Raw | Suite::C).then_some(len),
+            damage,
+        }
+    }
+
+    /// Whether the cell's name has every one of `words`, or an alternative that it lists.
+    pub fn matches(&self, words: &[&str]) -> bool {
+        let name = self.to_string();
+        let has = |word| name.split(' ').any(|own| own == word);
+        words.iter().all(|alternatives| alternatives.split(',').any(has))
+    }
 }
 
 impl fmt::Display for Cell {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { suite, job, cache, len, sources, layout, template } = self;
+        let Self { suite, job, cache, len, sources, layout, template, damage } = self;
         write!(f, "{suite} {job} {len}B x{sources} {cache} {layout}")?;
         template
             .filter(|&name| name != suite.to_string())
-            .map_or(Ok(()), |name| write!(f, " {name}"))
+            .map_or(Ok(()), |name| write!(f, " {name}"))?;
+        damage.map_or(Ok(()), |damage| write!(f, " {damage}"))
     }
 }
 
@@ -129,12 +201,25 @@ pub fn all(random: &mut fastrand::Rng) -> Vec<Cell> {
         {
             if job != Job::Update || sources == counts[0] {
                 let sources = if job == Job::Update { 1 } else { sources };
-                cells.push(Cell { suite, job, cache, len, sources, layout, template });
+                cells.push(Cell {
+                    suite,
+                    job,
+                    cache,
+                    len,
+                    sources,
+                    layout,
+                    template,
+                    damage: None,
+                });
             }
         }
     };
     let (gen_only, page) = (&[Job::Gen], &[4 * KIB]);
-    add(Suite::Guard, None, &JOBS, &[Hot], page, &COUNTS[..5], &[Scattered, Packed]);
+    for (suite, template) in
+        [(Suite::Guard, None), (Suite::Enabled, None), (Suite::AvxGuard, Some("avx"))]
+    {
+        add(suite, template, &JOBS, &[Hot], page, &COUNTS[..5], &[Scattered, Packed]);
+    }
     add(Suite::Grid, None, &JOBS, &[Hot, Cold], &SIZES, &COUNTS, &[Scattered, Packed]);
     add(Suite::MdScan, None, &[Job::Check], &[Hot, Cold], &SIZES, &COUNTS, &[Scattered, Packed]);
     add(
@@ -154,6 +239,9 @@ pub fn all(random: &mut fastrand::Rng) -> Vec<Cell> {
     for template in ["8regs", "8regs_prefetch", "32regs", "32regs_prefetch"] {
         add(Suite::Generic, Some(template), gen_only, &[Hot], page, &COUNTS[..5], &[Scattered]);
     }
+    for template in ["sse", "avx", "avx512"] {
+        add(Suite::Sector, Some(template), &JOBS, &[Hot], &[512, 520], &COUNTS[..5], &[Scattered]);
+    }
     add(
         Suite::Short,
         None,
@@ -163,7 +251,14 @@ pub fn all(random: &mut fastrand::Rng) -> Vec<Cell> {
         &[1, 4],
         &[Scattered],
     );
-    add(Suite::C, None, &JOBS, &[Hot], &SIZES[..3], &[1, 4, 16], &[Scattered]);
+    for suite in [Suite::Raw, Suite::C] {
+        add(suite, None, &JOBS, &[Hot], &SIZES[..3], &[1, 4, 16], &[Scattered]);
+    }
+    let (listed_jobs, up_to_16_members) =
+        ([Job::Gen, Job::Parity, Job::Check], [1, 2, 4, 7, 11, 15]);
+    add(Suite::From, None, &listed_jobs, &[Hot], page, &up_to_16_members, &[Scattered, Packed]);
+    add(Suite::Rebuild, None, &[Job::Parity], &[Hot], page, &up_to_16_members, &[Scattered]);
+    add(Suite::Mismatches, None, &[Job::Check], &[Hot], &SIZES[1..3], &COUNTS[1..5], &[Scattered]);
 
     for job in JOBS.into_iter().cycle().take(240) {
         let len = match random.u8(..8) {
@@ -173,7 +268,7 @@ pub fn all(random: &mut fastrand::Rng) -> Vec<Cell> {
             5 | 6 => (2.0_f64.powf(12.0 + 9.0 * random.f64())) as usize,
             _ => 10 * MIB,
         };
-        let most = if random.bool() || len > 4 * MIB { 8 } else { MOST_SOURCES };
+        let most = if random.bool() || len > 4 * MIB { 8 } else { MAX_SOURCES };
         let sources = random.usize(1..=most);
         let layout = [Scattered, Packed, Shifted, Misaligned][random.usize(..4)];
         add(
@@ -186,5 +281,10 @@ pub fn all(random: &mut fastrand::Rng) -> Vec<Cell> {
             &[layout],
         );
     }
+
+    let clean = cells.iter().filter(|cell| cell.suite == Suite::Mismatches).copied();
+    let damaged = itertools::iproduct!(clean, [Damage::Flipped, Damage::Garbage])
+        .map(|(cell, damage)| Cell { damage: Some(damage), ..cell });
+    cells.extend(damaged.collect::<Vec<_>>());
     cells
 }

@@ -11,13 +11,15 @@ use crate::cell::{Job, Suite};
 use crate::measure::Outcome;
 use crate::report::geometric_mean;
 
-const SERIES: [(Suite, &str, RGBColor); 3] = [
+/// Each one's label follows the name of the template that ran.
+const SERIES: [(Suite, &str, RGBColor); 4] = [
     (Suite::Guard, "FPU guard included: 4 KiB, hot, 1-11 sources", RGBColor(0x00, 0x72, 0xB2)),
-    (Suite::Grid, "No guard: 512 B-1 MiB, hot and cold, 1-32 sources", RGBColor(0xE6, 0x9F, 0x00)),
-    (Suite::Random, "No guard: random shapes", RGBColor(0x99, 0x99, 0x99)),
+    (Suite::Enabled, "the same, after assume_all_cpus_enabled", RGBColor(0x56, 0xB4, 0xE9)),
+    (Suite::AvxGuard, "guard included, against Linux-style AVX alone", RGBColor(0x00, 0x9E, 0x73)),
+    (Suite::Grid, "no guard: 512 B-1 MiB, hot and cold, 1-32 sources", RGBColor(0xE6, 0x9F, 0x00)),
 ];
 
-const BAR: f64 = 0.26;
+const BAR: f64 = 0.22;
 
 pub fn draw(outcomes: &[Outcome], path: &Path) -> Result<()> {
     let mean = |suite, job| {
@@ -29,9 +31,9 @@ pub fn draw(outcomes: &[Outcome], path: &Path) -> Result<()> {
         )
     };
     let all = SERIES.iter().flat_map(|series| Job::iter().filter_map(|job| mean(series.0, job)));
-    let top = (all.fold(1.0, f64::max) * 1.3).ceil();
+    let top = (all.fold(1.0, f64::max) * 1.5).ceil();
 
-    let canvas = SVGBackend::new(path, (800, 420)).into_drawing_area();
+    let canvas = SVGBackend::new(path, (880, 460)).into_drawing_area();
     canvas.fill(&WHITE)?;
     let font = |size| ("sans-serif", size).into_font();
     let mut chart = ChartBuilder::on(&canvas)
@@ -57,10 +59,13 @@ pub fn draw(outcomes: &[Outcome], path: &Path) -> Result<()> {
         .y_desc("speed-up (geometric mean)")
         .draw()?;
 
-    for (offset, (suite, label, colour)) in [-BAR, 0.0, BAR].into_iter().zip(SERIES) {
+    for (place, (suite, label, colour)) in [-1.5, -0.5, 0.5, 1.5].into_iter().zip(SERIES) {
+        let Some(Outcome { ran, .. }) = outcomes.iter().find(|it| it.cell.suite == suite) else {
+            continue;
+        };
         let bars = (0..)
             .zip(Job::iter())
-            .filter_map(|(x, job)| Some((f64::from(x) + offset, mean(suite, job)?)));
+            .filter_map(|(x, job)| Some((f64::from(x) + place * BAR, mean(suite, job)?)));
         let half = BAR / 2.0 - 0.01;
         chart
             .draw_series(
@@ -68,9 +73,9 @@ pub fn draw(outcomes: &[Outcome], path: &Path) -> Result<()> {
                     Rectangle::new([(x - half, 0.0), (x + half, y)], colour.filled())
                 }),
             )?
-            .label(label)
+            .label(format!("{ran}, {label}"))
             .legend(move |(x, y)| Rectangle::new([(x, y - 6), (x + 14, y + 6)], colour.filled()));
-        let above = font(17).color(&BLACK).pos(Pos::new(HPos::Center, VPos::Bottom));
+        let above = font(16).color(&BLACK).pos(Pos::new(HPos::Center, VPos::Bottom));
         chart.draw_series(
             bars.map(|(x, y)| Text::new(format!("{y:.2}x"), (x, y + 0.06), above.clone())),
         )?;

@@ -7,6 +7,7 @@ use anyhow::Result;
 use libloading::Library;
 
 type Buffers = *const *mut u8;
+type SliceJob = unsafe extern "C" fn(*const *mut [u8], usize) -> bool;
 
 #[derive(Clone, Copy)]
 pub struct Libraries {
@@ -14,6 +15,11 @@ pub struct Libraries {
     pub isal_check: unsafe extern "C" fn(c_int, c_int, Buffers) -> c_int,
     pub byte_loop: unsafe extern "C" fn(*mut u8, Buffers, usize, usize),
     pub word_scan: unsafe extern "C" fn(*const u8, usize) -> bool,
+    pub guarded_force: unsafe extern "C" fn(*const c_char, bool) -> bool,
+    pub guarded_gen: SliceJob,
+    pub guarded_parity: SliceJob,
+    pub guarded_update: SliceJob,
+    pub guarded_check: SliceJob,
     pub c_force: unsafe extern "C" fn(*const c_char) -> c_int,
     pub c_gen: unsafe extern "C" fn(*mut u8, Buffers, usize, usize) -> c_int,
     pub c_parity: unsafe extern "C" fn(*mut u8, Buffers, usize, usize) -> c_int,
@@ -35,7 +41,7 @@ static NO_GUARD: Guard = {
 
 impl Libraries {
     pub fn load(isal: &Path, soft_float: &Path) -> Result<Self> {
-        // SAFETY: these are the signatures in raid.h, raid_xor.h and soft_float.rs, and the
+        // SAFETY: these are the signatures in raid.h, raid_xor.h and soft_float/, and the
         // libraries are never unloaded.
         unsafe {
             let isal = Box::leak(Box::new(Library::new(isal)?));
@@ -48,6 +54,11 @@ impl Libraries {
                 isal_check: *isal.get("xor_check")?,
                 byte_loop: *ours.get("byte_loop")?,
                 word_scan: *ours.get("word_scan")?,
+                guarded_force: *ours.get("guarded_force")?,
+                guarded_gen: *ours.get("guarded_gen")?,
+                guarded_parity: *ours.get("guarded_parity")?,
+                guarded_update: *ours.get("guarded_update")?,
+                guarded_check: *ours.get("guarded_check")?,
                 c_force: *ours.get("raid_xor_force")?,
                 c_gen: *ours.get("raid_xor_gen")?,
                 c_parity: *ours.get("raid_xor_parity")?,

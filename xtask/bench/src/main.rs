@@ -4,90 +4,83 @@
 #![cfg(all(target_arch = "x86_64", target_os = "linux"))]
 
 mod arena;
+mod args;
 mod cell;
 mod chart;
-mod contenders;
+mod contender;
+mod field;
 mod libraries;
 mod linux_style;
 mod measure;
+mod ours;
+mod peers;
 mod report;
 mod xsave;
 
-use std::fs;
-use std::path::PathBuf;
+use std::path::Path;
+use std::{env, fs};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use indicatif::ProgressIterator;
+use itertools::Itertools;
 
 use crate::arena::Arena;
-use crate::cell::Job;
+use crate::args::Args;
+use crate::cell::{Job, Suite};
 use crate::libraries::Libraries;
-
-/// Times raid-xor beside ISA-L, rusty_erasure and Linux-style loops.
-#[derive(Parser)]
-#[command(override_usage = "cargo xtask bench [OPTIONS] [FILTER]...")]
-struct Args {
-    /// Fewer rounds: quicker, and noisier.
-    #[arg(long)]
-    quick: bool,
-    /// Draws the random shapes and the buffers' places.
-    #[arg(long, default_value_t = 1)]
-    seed: u64,
-    /// Where to write results.json and chart.svg.
-    #[arg(long, value_name = "DIR", default_value = "target/bench")]
-    out: PathBuf,
-    /// Run only cells whose name has all these words, such as "grid xor_check 4096B hot".
-    filter: Vec<String>,
-    #[arg(long, env, hide = true)]
-    isal_library: PathBuf,
-    #[arg(long, env, hide = true)]
-    soft_float_library: PathBuf,
-}
 
 fn main() -> Result<()> {
     let args = Args::parse();
-    let libraries = Libraries::load(&args.isal_library, &args.soft_float_library)?;
+    let library = |name| env::var_os(name).context("run this with `cargo xtask bench`");
+    let (isal, soft_float) = (library("ISAL_LIBRARY")?, library("SOFT_FLOAT_LIBRARY")?);
+    let (isal, soft_float) = (Path::new(&isal), Path::new(&soft_float));
+    let libraries = Libraries::load(isal, soft_float)?;
     let mut random = fastrand::Rng::with_seed(args.seed);
 
     let mut cells = cell::all(&mut random);
-    let wanted: Vec<_> = args.filter.iter().flat_map(|words| words.split_whitespace()).collect();
-    cells.retain(|cell| {
-        wanted.iter().all(|&word| cell.to_string().split(' ').any(|own| own == word))
-    });
+    let wanted = args.filter.iter().flat_map(|words| words.split_whitespace()).collect_vec();
+    cells.retain(|cell| cell.matches(&wanted));
     ensure!(!cells.is_empty(), "no cell's name has all of {wanted:?}");
+    if args.baseline.is_some() {
+        cells.retain(|cell| field::has_baseline(cell.suite));
+        ensure!(!cells.is_empty(), "none of those cells can be timed against a baseline");
+    }
 
     let mut arena = Arena::new(random)?;
-    let (mut outcomes, mut skipped) = (Vec::new(), 0);
-    // Checks go first, while the arena is still zero and so any stripe of it is consistent.
-    cells.sort_by_key(|cell| cell.job != Job::Check);
+    let rounds = if args.quick { 9 } else { 41 };
+    let (mut outcomes, mut skipped) = (Vec::new(), Vec::new());
+    // `assume_all_cpus_enabled` cannot be taken back, and refilling the arena is slow.
+    cells.sort_by_key(|cell| (cell.suite == Suite::Enabled, cell.job != Job::Check));
     for cell in cells.into_iter().progress() {
-        if cell.job != Job::Check {
-            arena.fill_with_noise();
+        if cell.suite == Suite::Enabled {
+            // SAFETY: Linux enables the same vector state on every CPU.
+            unsafe { raid_xor::KernelFpu::assume_all_cpus_enabled() };
         }
-        match contenders::for_cell(&cell, libraries) {
-            Some(field) => outcomes.push(measure::run(
-                cell,
-                &field,
-                &mut arena,
-                if args.quick { 9 } else { 41 },
-            )?),
-            None => skipped += 1,
+        let field = match args.baseline {
+            Some(_) => field::against_baseline(&cell),
+            None => field::against_peers(&cell, libraries),
+        };
+        match field {
+            Some(field) => {
+                arena.fill(cell.job != Job::Check);
+                outcomes.push(measure::run(cell, &field, &mut arena, rounds)?);
+            }
+            None => skipped.push(cell.group()),
         }
     }
     outcomes.sort_by_key(|outcome| outcome.cell);
 
     report::print(&outcomes);
-    if skipped > 0 {
-        println!("{skipped} cells skipped: this CPU lacks their instructions");
+    for (count, group) in skipped.into_iter().sorted().dedup_with_count() {
+        println!("skipped: {count} cells of {group}, as this CPU lacks their instructions");
     }
     fs::create_dir_all(&args.out)?;
     fs::write(args.out.join("results.json"), serde_json::to_string_pretty(&outcomes)?)?;
-    chart::draw(&outcomes, &args.out.join("chart.svg"))?;
-    println!(
-        "ISA-L: {}\nresults: {}",
-        fs::canonicalize(&args.isal_library)?.display(),
-        args.out.display()
-    );
+    if args.baseline.is_none() {
+        chart::draw(&outcomes, &args.out.join("chart.svg"))?;
+        println!("ISA-L: {}", fs::canonicalize(isal).as_deref().unwrap_or(isal).display());
+    }
+    println!("results: {}", args.out.display());
     Ok(())
 }

@@ -8,14 +8,15 @@ use serde::Serialize;
 
 use crate::arena::{Arena, Stripe};
 use crate::cell::{Cache, Cell, Job};
-use crate::contenders::{Contender, Field};
+use crate::contender::Contender;
+use crate::field::Field;
 
 /// The bytes that one sample touches, if a single call does not touch more.
 const HOT_SAMPLE: usize = 8 << 20;
 const COLD_SAMPLE: usize = 2 << 20;
 
 /// More stripes' pointers than this would themselves be cold.
-const MOST_COLD_STRIPES: usize = 256;
+const MAX_COLD_STRIPES: usize = 256;
 
 #[derive(Serialize)]
 pub struct Timing {
@@ -28,6 +29,8 @@ pub struct Timing {
 pub struct Outcome {
     #[serde(flatten)]
     pub cell: Cell,
+    /// The template that ours ran.
+    pub ran: &'static str,
     pub ours: Timing,
     /// The best first.
     pub peers: Vec<Timing>,
@@ -49,7 +52,8 @@ pub fn run(cell: Cell, field: &Field, arena: &mut Arena, rounds: usize) -> Resul
         let hot = arena.draw(&cell);
         arena.random.shuffle(&mut order);
         for &index in &order {
-            samples[index].push(sample(&cell, all[index], &hot, arena));
+            let time = |arena: &mut Arena| sample(&cell, all[index], &hot, arena);
+            samples[index].push(arena.with_damage(&hot, all[index].expects, time));
         }
     }
 
@@ -64,6 +68,7 @@ pub fn run(cell: Cell, field: &Field, arena: &mut Arena, rounds: usize) -> Resul
     peers.sort_by(|&a, &b| ratio(a).total_cmp(&ratio(b)));
     Ok(Outcome {
         cell,
+        ran: field.template,
         ours: timing(0),
         ratio: ratio(peers[0]),
         peers: peers.into_iter().map(timing).collect(),
@@ -82,7 +87,7 @@ fn sample(cell: &Cell, contender: &Contender, hot: &Stripe, arena: &mut Arena) -
             }
             Cache::Hot => (slice::from_ref(hot), (HOT_SAMPLE / touched).clamp(1, 4000)),
             Cache::Cold => {
-                let stripes = (COLD_SAMPLE / touched).clamp(1, MOST_COLD_STRIPES);
+                let stripes = (COLD_SAMPLE / touched).clamp(1, MAX_COLD_STRIPES);
                 cold = (0..stripes).map(|_| arena.draw(cell)).collect();
                 (&cold[..], 1)
             }
@@ -131,7 +136,10 @@ fn is_right(cell: &Cell, contender: &Contender, arena: &mut Arena) -> bool {
     }
 
     (contender.prepare)();
-    let right = if cell.job == Job::Check {
+    let right = if contender.expects.is_some() {
+        let call = |_: &mut Arena| (contender.batch)(slice::from_ref(&stripe), 1);
+        !call_on(&expected) && arena.with_damage(&stripe, contender.expects, call)
+    } else if cell.job == Job::Check {
         let accepts = call_on(&expected);
         expected[0][cell.len - 1] ^= 1;
         accepts && !call_on(&expected)

@@ -19,6 +19,9 @@ pub fn geometric_mean(values: impl Iterator<Item = f64>) -> Option<f64> {
 fn print_table(title: &str, header: &[&str], rows: impl Iterator<Item = Vec<String>>) {
     let mut table = Table::new();
     table.load_style(presets::ASCII_MARKDOWN).set_header(header).add_rows(rows);
+    if table.is_empty() {
+        return;
+    }
     table
         .column_iter_mut()
         .skip(1)
@@ -27,7 +30,7 @@ fn print_table(title: &str, header: &[&str], rows: impl Iterator<Item = Vec<Stri
 }
 
 fn print_cells<'a>(title: &str, outcomes: impl Iterator<Item = &'a Outcome>) {
-    let rows = outcomes.map(|Outcome { cell, ours, peers, limit, ratio }| {
+    let rows = outcomes.map(|Outcome { cell, ours, peers, limit, ratio, .. }| {
         vec![
             cell.to_string(),
             format!("{:.1}", ours.ns_per_call),
@@ -45,7 +48,6 @@ fn print_cells<'a>(title: &str, outcomes: impl Iterator<Item = &'a Outcome>) {
     );
 }
 
-/// `outcomes` must be in order of suite.
 pub fn print(outcomes: &[Outcome]) {
     print_cells("Every cell. GB/s counts source bytes: length times sources.", outcomes.iter());
 
@@ -56,7 +58,8 @@ pub fn print(outcomes: &[Outcome]) {
         unguarded.sorted_by(|a, b| a.ratio.total_cmp(&b.ratio)).take(5),
     );
 
-    let rows = outcomes.chunk_by(|a, b| a.cell.suite == b.cell.suite).map(|suite| {
+    let grouped = outcomes.iter().sorted_by_key(|it| it.cell.group()).collect_vec();
+    let rows = grouped.chunk_by(|a, b| a.cell.group() == b.cell.group()).map(|suite| {
         let mean =
             |job| geometric_mean(suite.iter().filter(|it| it.cell.job == job).map(|it| it.ratio));
         let level = suite.iter().filter(|it| it.ratio >= LEVEL).count();
@@ -64,9 +67,10 @@ pub fn print(outcomes: &[Outcome]) {
             .iter()
             .filter_map(|it| Some(it.limit.as_ref()?.ns_per_call / it.ours.ns_per_call));
         let times =
-            |ratio: Option<f64>| ratio.map_or(String::new(), |ratio| format!("{ratio:.2}x"));
+            |ratio: Option<f64>| ratio.map_or(String::new(), |ratio| format!("{ratio:.3}x"));
 
-        let mut row = vec![suite[0].cell.suite.to_string()];
+        let mut row = vec![suite[0].cell.group().to_string()];
+        row.push(suite.iter().map(|it| it.ran).unique().join(", "));
         row.extend(Job::iter().map(mean).map(times));
         row.push(format!(
             "{level}/{} ({:.1}%)",
@@ -79,6 +83,7 @@ pub fn print(outcomes: &[Outcome]) {
     });
     let header = [
         "suite",
+        "template",
         "xor_gen",
         "xor_parity",
         "xor_update",
