@@ -1,5 +1,7 @@
 //! The table of architectures: all that the commands know about each one.
 
+pub mod code;
+
 use anyhow::{Context, Result};
 use clap::ValueEnum;
 
@@ -37,8 +39,8 @@ pub struct Row {
     /// The library's Cargo feature that turns its templates on, if they need one.
     pub feature: Option<&'static str>,
     pub qemu_system: Tool,
-    /// What llvm-objdump needs to decode all of its instructions.
-    pub disassembler: &'static str,
+    /// What `inspect` needs, if the architecture has templates of its own.
+    pub code: Option<&'static code::Code>,
     /// A target that Rust 1.85 has built in, and whose `core` it can build.
     pub oldest: &'static str,
     /// Where the host suite runs under qemu-user.
@@ -74,7 +76,7 @@ const X86_64_ROW: Row = Row {
     variants: &[UEFI],
     feature: None,
     qemu_system: Tool::program("qemu-system-x86_64", QEMU_X86),
-    disassembler: "--x86-asm-syntax=intel",
+    code: Some(&code::X86_64),
     oldest: X86_64,
     hosted: &[],
 };
@@ -84,7 +86,7 @@ const X86_ROW: Row = Row {
     variants: &[],
     feature: None,
     qemu_system: Tool::program("qemu-system-i386", QEMU_X86),
-    disassembler: "--x86-asm-syntax=intel",
+    code: Some(&code::X86),
     oldest: "i686-unknown-uefi",
     hosted: &[Hosted {
         target: "i686-unknown-linux-gnu",
@@ -99,7 +101,7 @@ const AARCH64_ROW: Row = Row {
     variants: &[AARCH64_HARD_FLOAT, AARCH64_BE],
     feature: None,
     qemu_system: Tool::program("qemu-system-aarch64", "qemu-system-arm"),
-    disassembler: "--mattr=+neon,+sha3,+sve",
+    code: Some(&code::AARCH64),
     oldest: AARCH64,
     hosted: &[Hosted {
         target: "aarch64-unknown-linux-gnu",
@@ -118,7 +120,7 @@ const RISCV64_ROW: Row = Row {
     variants: &[RISCV64_HARD_FLOAT],
     feature: None,
     qemu_system: Tool::program("qemu-system-riscv64", "qemu-system-misc"),
-    disassembler: "--mattr=+m,+a,+c,+d,+v",
+    code: Some(&code::RISCV64),
     oldest: RISCV64,
     hosted: &[Hosted {
         target: "riscv64gc-unknown-linux-gnu",

@@ -42,7 +42,7 @@ enum Command {
     /// Boot the test kernels under QEMU and Bochs.
     QemuTest(qemu_test::Args),
     /// Check the bare builds' instructions, code size and stack use.
-    Inspect,
+    Inspect(inspect::Args),
     /// Build Linux with Rust, and load a module that uses the crate.
     LinuxTest(linux_test::Args),
     /// Package the crate, and use it from new projects, also with Rust 1.85.
@@ -64,7 +64,7 @@ fn main() -> ExitCode {
         Command::SanitizerTest => sanitizer_test::run(),
         Command::LinuxTest(args) => linux_test::run(args),
         Command::PackageTest => package::run(),
-        Command::Inspect => inspect::run(),
+        Command::Inspect(args) => inspect::run(args),
         Command::Bench(args) => bench::run(args),
         Command::Staticlib(args) => staticlib::run(args),
     };

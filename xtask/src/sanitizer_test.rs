@@ -60,7 +60,7 @@ fn sanitized<'a>(sh: &'a Shell, sanitizer: &str) -> Result<Cmd<'a>> {
 }
 
 fn miri<'a>(sh: &'a Shell, nightly: &Toolchain, subcommand: &str) -> Result<Cmd<'a>> {
-    Ok((nightly.cargo(sh).args(["miri", subcommand]))
+    Ok((nightly.cargo(sh).args(["miri", subcommand, "--target-dir"]).arg(root().join("target")))
         .env_remove("RUSTC")
         .env("MIRI_LIB_SRC", nightly.source()?))
 }

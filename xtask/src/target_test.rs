@@ -7,7 +7,7 @@ use crate::arch::{self, Arch};
 use crate::report;
 use crate::setup::target::Target;
 use crate::setup::toolchain::Toolchain;
-use crate::setup::{capture, require_x86_64_linux, root, shell, tool};
+use crate::setup::{capture, llvm, require_x86_64_linux, root, shell};
 use crate::users::{self, Build};
 
 pub fn run() -> Result<()> {
@@ -36,7 +36,7 @@ const SIXTEEN_BITS: &str = "msp430-none-elf";
 
 fn x32_is_right() -> Result<String> {
     require_x86_64_linux("running x32 code")?;
-    tool::require(&[tool::LLVM])?;
+    let objcopy = llvm::require("llvm-objcopy")?;
     let (sh, toolchain) = (shell()?, Toolchain::pinned()?);
     let target_dir = root().join("target/users/x32");
     let rustflags = "-Cpanic=abort -Crelocation-model=static -Clinker=rust-lld -Clink-arg=-Tx32.ld";
@@ -47,7 +47,7 @@ fn x32_is_right() -> Result<String> {
     capture(toolchain.build_std(cargo, "core,compiler_builtins")?)?;
 
     let (elf32, elf64) = (target_dir.join(X32).join("release/x32"), target_dir.join("as-64-bit"));
-    capture(cmd!(sh, "llvm-objcopy --output-target elf64-x86-64 {elf32} {elf64}"))?;
+    capture(cmd!(sh, "{objcopy} --output-target elf64-x86-64 {elf32} {elf64}"))?;
     capture(sh.cmd(elf64))
 }
 

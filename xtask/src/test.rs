@@ -9,7 +9,7 @@ use crate::{cross_test, inspect, lint, package, qemu_test, report, sanitizer_tes
 pub fn run() -> Result<()> {
     step("lint", lint::run);
     step("host tests", host_tests);
-    step("inspect", inspect::run);
+    step("inspect", || inspect::run(inspect::Args::default()));
     step("qemu-test", || qemu_test::run(qemu_test::Args::default()));
     step("cross-test", || cross_test::run(cross_test::Args::default()));
     step("target-test", target_test::run);

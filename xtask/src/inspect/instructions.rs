@@ -1,133 +1,165 @@
 //! Each template uses only its own vector instructions and registers, and other code uses none.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use regex::Regex;
 
-use super::disassembly::{Function, Instruction};
-use crate::arch;
+use super::calls::Calls;
+use super::pattern::{whole, word};
+use super::program::{Function, Instruction, Kind, Program};
+use crate::arch::code::{Allowance, Code};
 
-/// What the functions whose names contain `owner` may use.
-struct Allowance {
-    owner: &'static str,
-    /// With spaces between. The first must appear, or the template has gone scalar.
-    mnemonics: &'static str,
-    /// A regular expression.
-    registers: &'static str,
+struct Vectors {
+    registers: Regex,
+    instructions: Regex,
 }
 
-const fn allow(owner: &'static str, mnemonics: &'static str, registers: &'static str) -> Allowance {
-    Allowance { owner, mnemonics, registers }
-}
-
-const AVX512: Allowance =
-    allow("::Avx512", "vpternlogq vpxorq vporq vmovdqu64 vmovntdq", "zmm2[0-9]");
-const AVX: Allowance = allow("avx::Avx", "vxorps vorps vmovups vzeroupper", "ymm[0-5]");
-const SSE: Allowance = allow("::Sse<", "xorps orps movups prefetchnta", "xmm[0-5]");
-const MMX: Allowance = allow("::Mmx<", "pxor por movq emms", "mm[0-5]");
-const NEON: Allowance = allow("::Neon<false>", "eor orr ld1 st1", "v(1[6-9]|[23][0-9])");
-const EOR3: Allowance = allow("::Neon<true>", "eor3 eor orr ld1 st1", NEON.registers);
-const RVV: Allowance = allow("::Rvv", "vxor.vv vsetvli vle8.v vse8.v vmsne.vi vcpop.m", "v16|v24");
-
-/// The guard is inlined into functions that name it.
-const X86_GUARD: [Allowance; 2] = [
-    allow(
-        "KernelFpu",
-        "movups vmovups vzeroupper fnsave frstor",
-        "[xyz]mm([0-9]|1[0-5])|zmm2[0-9]",
-    ),
-    allow(
-        "SaveArea",
-        "vptest movups vmovups fnsave frstor vorps vpord vextractf128 vextractf32x4 vzeroupper",
-        "[xyz]mm([0-9]|1[0-5])|zmm2[0-9]",
-    ),
-];
-const AARCH64_GUARD: Allowance = allow("KernelFpu", "ld1 st1 ldr str", "[vz](1[6-9]|[23][0-9])");
-const RISCV64_GUARD: Allowance =
-    allow("KernelFpu", "vs8r.v vl8r.v vl8re8.v vsetivli vsetvl", "v16|v24");
-
-pub fn check(target: &str, functions: &[Function]) -> Result<String> {
-    const X86_VECTOR: [&str; 2] =
-        [r"[xyz]?mm\d+|k[0-7]|st", "v.*|f.*|emms|..mxcsr|prefetchnta|xsave.*|xrstor.*"];
-    let ([registers, mnemonics], templates, guard): (_, &[Allowance], &[Allowance]) = match target {
-        arch::X86_64 => (X86_VECTOR, &[AVX512, AVX, SSE], &X86_GUARD),
-        arch::X86 => (X86_VECTOR, &[AVX, SSE, MMX], &X86_GUARD),
-        arch::AARCH64 => ([r"[vzpqdshb]\d+", "f.*"], &[NEON, EOR3], &[AARCH64_GUARD]),
-        arch::RISCV64 => ([r"v\d+|f[tsa]\d+", "v.*"], &[RVV], &[RISCV64_GUARD]),
-        _ => anyhow::bail!("no allowances for {target}"),
-    };
-    let register = Regex::new(&format!(r"\b({registers})\b"))?;
-    let vector_mnemonic = Regex::new(&format!("^({mnemonics}|<unknown>)$"))?;
-    let is_vector = |it: &&Instruction| {
-        vector_mnemonic.is_match(&it.mnemonic) || register.is_match(&it.operands)
-    };
-
-    let mut allowances = Vec::new();
-    for allowance in templates.iter().chain(guard) {
-        allowances.push((allowance, Regex::new(&format!("^({})$", allowance.registers))?));
+impl Vectors {
+    fn new(code: &Code) -> Result<Self> {
+        Ok(Self {
+            registers: word(code.vector_registers)?,
+            instructions: whole(code.vector_instructions)?,
+        })
     }
+
+    fn registers_in<'a>(&'a self, it: &'a Instruction) -> impl Iterator<Item = &'a str> {
+        self.registers.find_iter(&it.text[it.mnemonic().len()..]).map(|found| found.as_str())
+    }
+
+    fn used_by(&self, it: &Instruction) -> bool {
+        self.instructions.is_match(&it.text) || self.registers_in(it).next().is_some()
+    }
+}
+
+fn allowances(code: &Code) -> impl Iterator<Item = &Allowance> {
+    code.templates.iter().map(|template| &template.may_use).chain([&code.guard])
+}
+
+pub fn check(code: &Code, program: &Program) -> Result<String> {
+    let vectors = Vectors::new(code)?;
+    let mut rules = Vec::new();
+    for Allowance { owner, mnemonics, registers } in allowances(code) {
+        let (owners, mnemonics) = (program.find(owner)?, mnemonics.split(' ').collect::<Vec<_>>());
+        let mut own = owners.iter().flat_map(|&index| &program.functions[index].instructions);
+        let present = own.any(|it| it.mnemonic() == mnemonics[0] && vectors.used_by(it));
+        ensure!(present, "`{owner}` holds no {}", mnemonics[0]);
+        rules.push((owners, mnemonics, whole(registers)?));
+    }
+
     let mut checked = 0;
-    for function in functions {
-        for it in function.instructions.iter().filter(is_vector) {
-            let allowed = allowances.iter().any(|(allowance, own_registers)| {
-                function.name.contains(allowance.owner)
-                    && allowance.mnemonics.split(' ').any(|mnemonic| mnemonic == it.mnemonic)
-                    && register
-                        .find_iter(&it.operands)
-                        .all(|used| own_registers.is_match(used.as_str()))
+    for (index, function) in program.functions.iter().enumerate() {
+        for it in function.instructions.iter().filter(|it| vectors.used_by(it)) {
+            let allowed = rules.iter().any(|(owners, mnemonics, registers)| {
+                owners.contains(&index)
+                    && mnemonics.contains(&it.mnemonic())
+                    && vectors.registers_in(it).all(|used| registers.is_match(used))
             });
-            ensure!(
-                allowed,
-                "`{} {}` does not belong in {}",
-                it.mnemonic,
-                it.operands,
-                function.name
-            );
+            ensure!(allowed, "`{}` does not belong in {}", it.text, function.name());
             checked += 1;
         }
     }
+    check_endings(code, program, &vectors)?;
+    Ok(format!("{checked} vector instructions, each in its place"))
+}
 
-    let mut signatures = Vec::new();
-    for Allowance { owner, mnemonics, .. } in templates {
-        let signature = mnemonics.split(' ').next().unwrap_or_default();
-        let own = functions.iter().filter(|function| function.name.contains(owner));
-        let mut vector = own.flat_map(|function| &function.instructions).filter(is_vector);
-        ensure!(vector.any(|it| it.mnemonic == signature), "{owner} holds no {signature}");
-        signatures.push(signature);
+/// Without `emms` the x87 stack is left full, and without `vzeroupper` SSE code runs slowly.
+fn check_endings(code: &Code, program: &Program, vectors: &Vectors) -> Result<()> {
+    for template in code.templates {
+        let Some(ending) = template.ends_with else { continue };
+        let signature = template.may_use.mnemonics.split(' ').next();
+        for index in program.find(template.may_use.owner)? {
+            let function = &program.functions[index];
+            // The guard is inlined beside the loops, and has endings of its own.
+            let is_loop =
+                function.names.iter().any(|name| name.contains("raid_xor::pass::dispatch::"))
+                    || function.instructions.iter().any(|it| Some(it.mnemonic()) == signature);
+            if is_loop && can_leave_without(ending, function, vectors) {
+                bail!("{} can end without {ending}", function.name());
+            }
+        }
     }
-    Ok(format!("{checked} vector instructions, each in its place, with {}", signatures.join(", ")))
+    Ok(())
+}
+
+fn can_leave_without(ending: &str, function: &Function, vectors: &Vectors) -> bool {
+    let all = &function.instructions;
+    let mut seen = vec![false; all.len()];
+    let mut paths: Vec<_> =
+        (0..all.len()).filter(|&at| vectors.registers_in(&all[at]).next().is_some()).collect();
+    while let Some(at) = paths.pop() {
+        if all[at].text != ending && !std::mem::replace(&mut seen[at], true) {
+            if all[at].kind == Kind::Call || function.successors(at).next().is_none() {
+                return true;
+            }
+            paths.extend(function.successors(at));
+        }
+    }
+    false
+}
+
+/// On a hard-float target, a function that changes a callee-saved register first spills it. That
+/// would use the unit before the guard has turned it on.
+pub fn check_no_spill(
+    code: &Code,
+    calls: &Calls<'_>,
+    jobs: &str,
+    callee_saved: &str,
+) -> Result<String> {
+    let (program, in_a_job) = (calls.program, calls.reachable(calls.roots(jobs)?));
+    let callee_saved = word(callee_saved)?;
+    let spill = |index: usize| {
+        program.functions[index].instructions.iter().find(|it| callee_saved.is_match(&it.text))
+    };
+    let control = program.find("^bare::controls::spills$")?[0];
+    ensure!(spill(control).is_some(), "`{callee_saved}` misses a deliberate spill");
+    for allowance in allowances(code) {
+        for index in program.find(allowance.owner)? {
+            if let Some(it) = spill(index)
+                && in_a_job.keys().any(|node| node.function == index)
+            {
+                bail!("`{}` in {}", it.text, program.functions[index].name());
+            }
+        }
+    }
+    Ok("no loop or guard spills a floating-point register".to_owned())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::arch::code::X86;
 
-    fn check_with(name: &str, mnemonic: &str, operands: &str) -> Result<String> {
-        let code = [
-            ("x::Avx512", "vpternlogq", "zmm22, zmm20, zmmword ptr [rax], 150"),
-            ("avx::Avx", "vxorps", "ymm2, ymm2, ymmword ptr [rax]"),
-            ("x::Sse<false>", "xorps", "xmm2, xmm0"),
-            (name, mnemonic, operands),
+    /// Checks a right program that has one more function.
+    fn check_with(name: &str, body: &str) -> Result<String> {
+        let functions = [
+            ("avx::Avx", "vxorps ymm2, ymm2, ymmword ptr [eax]; vzeroupper"),
+            ("x::Sse<false>", "xorps xmm2, xmm0"),
+            ("x::Mmx<64>", "pxor mm2, mm0; emms"),
+            ("KernelFpu", "movups xmmword ptr [eax], xmm0"),
+            (name, body),
         ];
-        let functions = code.map(|(name, mnemonic, operands)| Function {
-            name: name.to_owned(),
-            size: 1,
-            instructions: vec![Instruction {
-                address: 0,
-                mnemonic: mnemonic.to_owned(),
-                operands: operands.to_owned(),
-            }],
-            callees: [].into(),
-        });
-        check(arch::X86_64, &functions)
+        let (mut symbols, mut listing) = (Vec::new(), String::new());
+        for (start, (name, body)) in (0..).step_by(16).zip(functions) {
+            symbols.push((name, start, 0));
+            for (address, text) in (start..).zip(body.split(';').chain(["ret"])) {
+                listing += &format!("{address:x}: {text}\n");
+            }
+        }
+        check(&X86, &Program::parse(&X86, symbols, &listing)?)
     }
 
     #[test]
     fn strays_are_caught() {
-        assert!(check_with("memcpy", "mov", "rax, rbx").is_ok());
-        assert!(check_with("memcpy", "movups", "xmm0, xmmword ptr [rax]").is_err());
-        assert!(check_with("x::Sse<true>", "pxor", "xmm2, xmm0").is_err());
-        assert!(check_with("x::Sse<true>", "xorps", "xmm6, xmm0").is_err());
-        assert!(check_with("x::Avx512", "vpxorq", "zmm22 {k1}, zmm22, zmm20").is_err());
-        assert!(check_with("x::Avx512", "vzeroupper", "").is_err());
+        assert!(check_with("memcpy", "mov eax, ebx").is_ok());
+        assert!(check_with("memcpy", "movups xmm0, xmmword ptr [eax]").is_err());
+        assert!(check_with("x::Sse<true>", "pxor xmm2, xmm0").is_err());
+        assert!(check_with("x::Sse<true>", "xorps xmm6, xmm0").is_err());
+        assert!(check_with("x::Sse<true>", "vzeroupper").is_err());
+    }
+
+    #[test]
+    fn every_path_needs_emms() {
+        assert!(check_with("x::Mmx<128>", "pxor mm2, mm0; je 0x42; emms").is_ok());
+        assert!(check_with("x::Mmx<128>", "pxor mm2, mm0; je 0x43; emms").is_err());
+        assert!(check_with("x::Mmx<128>", "emms; pxor mm2, mm0").is_err());
     }
 }

@@ -1,78 +1,136 @@
-//! `cargo xtask inspect`: checks the machine code of the bare builds.
+//! `cargo xtask inspect`: checks the machine code of tests/users' `bare`, which links the whole
+//! library. Each check fails if a pattern that it relies on matches nothing.
 
-mod disassembly;
+mod calls;
 mod instructions;
+mod layers;
 mod loops;
+mod pattern;
+mod program;
 mod stack;
+mod text;
 
-use anyhow::{Result, ensure};
+use std::path::Path;
 
-use self::disassembly::Function;
-use crate::arch::{self, Arch};
-use crate::setup::target::{Profile, Target};
-use crate::setup::tool;
-use crate::users;
+use anyhow::{Result, bail, ensure};
+use rayon::prelude::*;
 
-const MOST_X86_64_TEXT: u64 = 48 * 1024;
-const MOST_STACK: u64 = 2 * 1024;
-const MOST_STACK_WITH_KERNEL_FPU: u64 = 5 * 1024;
+use self::calls::Calls;
+use self::program::{Function, Program};
+use self::stack::Stack;
+use crate::arch::Arch;
+use crate::arch::code::Code;
+use crate::report;
+use crate::setup::llvm;
+use crate::setup::target::Target;
+use crate::users::{self, Build};
 
-pub fn run() -> Result<()> {
-    tool::require(&[tool::LLVM])?;
-    let report = |name: &str, profile: Profile, outcome: Result<String>| {
-        crate::report::case(&format!("{name:34} {:7}", profile.folder()), outcome);
-    };
+#[derive(clap::Args, Default)]
+pub struct Args {
+    /// Inspect only builds whose target and level contain this, such as "riscv64" or "opt-level=z".
+    filter: Option<String>,
+}
 
-    for profile in [Profile::Debug, Profile::Release] {
-        for name in Arch::all().map(|arch| arch.row().bare) {
-            let functions = disassembly::read(name, &build(name, profile)?)?;
-            report(name, profile, instructions::check(name, &functions));
-            if profile == Profile::Release {
-                report(name, profile, check_budgets(name, &functions));
-                report(name, profile, check_no_panic(&functions));
-                loops::check(name, &functions).for_each(|outcome| report(name, profile, outcome));
-            }
+const OPT_LEVELS: [&str; 6] = ["0", "1", "2", "3", "s", "z"];
+const RELEASE: &str = "3";
+
+// The modules of `bare`, each of which calls one part of the interface.
+const JOBS: &str = r"^bare::jobs::\w+$";
+const SET_UP: &str = r"^bare::(lock_free|locking)::\w+$";
+const LOCK_FREE: &str = r"^bare::(jobs|lock_free)::\w+$";
+const EVERYTHING: &str = r"^bare::(jobs|lock_free|locking)::\w+$";
+
+pub fn run(Args { filter }: Args) -> Result<()> {
+    let mut builds = Vec::new();
+    for row in Arch::all().map(Arch::row) {
+        let Some(code) = row.code else { continue };
+        builds.extend(OPT_LEVELS.map(|level| (code, row.bare, level)));
+        for &variant in row.variants {
+            builds.extend(["0", RELEASE].map(|level| (code, variant, level)));
         }
     }
+    let title = |name: &str, level: &str| format!("{name:34} opt-level={level}");
+    builds.retain(|(_, name, level)| title(name, level).contains(filter.as_deref().unwrap_or("")));
+    ensure!(!builds.is_empty(), "no build matches");
+
+    let objdump = llvm::require("llvm-objdump")?;
+    // rustup cannot add two targets at once.
+    let targets: Vec<_> = builds.iter().map(|(_, name, _)| Target::require(name)).collect();
+    builds.iter().zip(&targets).par_bridge().for_each(|(&(code, name, level), target)| {
+        let title = title(name, level);
+        match target.as_ref().map(|target| inspect(code, target, level, &objdump)) {
+            Ok(Ok(outcomes)) => outcomes.into_iter().for_each(|it| report::case(&title, it)),
+            Ok(Err(error)) => report::stopped(&title, &error),
+            Err(error) => report::stopped(&title, error),
+        }
+    });
     Ok(())
 }
 
-fn build(name: &str, profile: Profile) -> Result<std::path::PathBuf> {
-    let level = if profile == Profile::Debug { "0" } else { "3" };
-    users::build_bare(&Target::require(name)?, users::Build::OptLevel(level))
-}
+fn inspect(
+    code: &Code,
+    target: &Target,
+    level: &'static str,
+    objdump: &Path,
+) -> Result<Vec<Result<String>>> {
+    let program =
+        Program::read(code, objdump, &users::build_bare(target, Build::OptLevel(level))?)?;
+    let calls = Calls::of(&program)?;
+    calls.require_complete(EVERYTHING)?;
 
-fn check_budgets(name: &str, functions: &[Function]) -> Result<String> {
-    let jobs = |with_kernel_fpu| {
-        functions.iter().filter(move |function| {
-            function.name.starts_with("raid_xor::fused::")
-                && function.name.contains("KernelFpu") == with_kernel_fpu
-        })
-    };
-    let (alone, guarded) =
-        (stack::deepest(functions, jobs(false))?, stack::deepest(functions, jobs(true))?);
-
-    // A kernel has one guard, so the second one's entry points are not counted.
-    let roots = jobs(false).chain(jobs(true)).filter(|function| !function.name.contains("NoGuard"));
-    let reached = disassembly::reachable(functions, roots);
-    let text: u64 =
-        reached.iter().filter(|function| function.is_ours()).map(|function| function.size).sum();
-
-    let figures =
-        format!("templates: {text} bytes of text; stack: {alone} bytes, {guarded} with KernelFpu");
-    let fits = alone <= MOST_STACK && guarded <= MOST_STACK_WITH_KERNEL_FPU;
-    ensure!(fits && (name != arch::X86_64 || text <= MOST_X86_64_TEXT), "over budget: {figures}");
-    Ok(figures)
-}
-
-fn check_no_panic(functions: &[Function]) -> Result<String> {
-    let panics =
-        |function: &Function| function.name.contains("panic") || function.name.contains("_fail");
-    for function in functions.iter().filter(|function| function.is_ours()) {
-        let reached = disassembly::reachable(functions, [function].into_iter());
-        if let Some(panic) = reached.into_iter().find(|callee| panics(callee)) {
-            anyhow::bail!("{} can reach {}", function.name, panic.name);
+    let vectors = match code.hard_float {
+        Some((name, saved)) if name == target.name => {
+            instructions::check_no_spill(code, &calls, JOBS, saved)
         }
+        _ => instructions::check(code, &program),
+    };
+    let mut outcomes = vec![vectors, check_reach(code, &calls, level)];
+    outcomes.extend(check_stack(code, &calls, level));
+    if level == RELEASE && target.name == Arch::of(&target.name)?.row().bare {
+        outcomes.push(text::check(code, &calls));
+        let timed = code.templates.iter().filter_map(|it| Some((it, it.step?)));
+        outcomes.extend(timed.map(|(template, budget)| loops::check(&program, template, budget)));
     }
-    Ok("no path leads to a panic".to_owned())
+    Ok(outcomes)
+}
+
+fn check_stack(code: &Code, calls: &Calls<'_>, level: &str) -> [Result<String>; 2] {
+    let (jobs, set_up) = if level == "0" { (4096, 8192) } else { (2048, 3072) };
+    [(JOBS, jobs, "any job"), (SET_UP, set_up, "init, registration and calibration")].map(
+        |(roots, budget, what)| {
+            Ok(format!(
+                "{} bytes of stack for {what}",
+                Stack::new(code, calls)?.bound(roots, budget)?
+            ))
+        },
+    )
+}
+
+/// What some parts of the interface must never come to.
+fn check_reach(code: &Code, calls: &Calls<'_>, level: &str) -> Result<String> {
+    let mut kept = Vec::new();
+    // `control` must come to it, or the test is blind.
+    let mut forbid = |what, roots, control, is_it: &dyn Fn(&Function) -> bool| {
+        ensure!(calls.chain(control, is_it)?.is_some(), "found no {what}, even from `{control}`");
+        if let Some(chain) = calls.chain(roots, is_it)? {
+            bail!("these calls lead to a forbidden {what}:{chain}");
+        }
+        kept.push(format!("no {what}"));
+        Ok(())
+    };
+    let holds = |pattern| {
+        let pattern = pattern::whole(pattern)?;
+        anyhow::Ok(move |it: &Function| it.instructions.iter().any(|it| pattern.is_match(&it.text)))
+    };
+    // These can hang an Arm CPU whose MMU is off.
+    forbid("atomic read-modify-write", LOCK_FREE, "^bare::locking::", &holds(code.atomic)?)?;
+    if let Some(probe) = code.slow_probe {
+        forbid(probe, JOBS, "^bare::lock_free::init$", &holds(probe)?)?;
+    }
+    // Lower levels keep checks that cannot fail.
+    if level == RELEASE {
+        let panics = |it: &Function| it.name().starts_with("core::panicking::");
+        forbid("panic", EVERYTHING, "^bare::controls::panics$", &panics)?;
+    }
+    Ok(format!("{} where forbidden", kept.join(", ")))
 }

@@ -1,6 +1,7 @@
 //! Gets what a command needs and this machine lacks.
 
 mod apt;
+pub mod llvm;
 #[allow(dead_code, clippy::allow_attributes, reason = "its users are still to come")]
 pub mod suite;
 pub mod target;

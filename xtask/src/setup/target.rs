@@ -8,18 +8,6 @@ use xshell::{Cmd, Shell, cmd};
 use super::toolchain::Toolchain;
 use super::{cached, capture, is_cached, root, shell};
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Profile {
-    Debug,
-    Release,
-}
-
-impl Profile {
-    pub fn folder(self) -> &'static str {
-        if self == Self::Debug { "debug" } else { "release" }
-    }
-}
-
 /// A target that is ready to build for.
 pub struct Target {
     pub name: String,

@@ -17,7 +17,6 @@ pub struct Tool {
     probe: Option<fn() -> bool>,
 }
 
-pub const LLVM: Tool = Tool::program("llvm-objdump", "llvm");
 pub const GCC: Tool = Tool::program("gcc", "gcc");
 
 impl Tool {

@@ -84,6 +84,12 @@ impl Toolchain {
         self.sysroot.join("bin").join(name).with_extension(std::env::consts::EXE_EXTENSION)
     }
 
+    /// The folder of its linker, and of LLVM's tools if it has them.
+    pub fn host_tools(&self) -> Result<PathBuf> {
+        let libraries = capture(shell()?.cmd(self.program("rustc")).arg("--print=target-libdir"))?;
+        Ok(PathBuf::from(libraries.trim_end()).with_file_name("bin"))
+    }
+
     /// Its `cargo`, which uses it outside the checkout too.
     pub fn cargo<'a>(&self, sh: &'a Shell) -> Cmd<'a> {
         sh.cmd(self.program("cargo"))

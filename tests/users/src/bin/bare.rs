@@ -1,30 +1,125 @@
-//! A `no_std` user with no code of its own, so that all of its disassembly is the library's.
+//! A `no_std` user that calls the whole interface and has next to no code of its own, so that its
+//! disassembly is the library's. It is never run. `inspect` finds these modules by their names.
 
 #![no_std]
 #![no_main]
 
 use core::hint::black_box;
 
-use raid_xor::{CALIBRATION_SCRATCH, Cpu, KernelFpu};
-use raid_xor_users::NoGuard;
-
 // With LTO, these share one assembler with the library's blocks.
 #[cfg(feature = "assembler-names")]
 core::arch::global_asm!(include_str!("../assembler_names.s"), options(raw));
 
+/// Defines functions, and `keep`, which stops the linker from dropping them.
+macro_rules! kept {
+    ($(fn $name:ident($($argument:ident: $type:ty),*) $body:block)*) => {
+        $(fn $name($($argument: $type),*) {
+            // SAFETY: this program is never run.
+            #[allow(unused_unsafe)]
+            let _ = core::hint::black_box(&unsafe { $body });
+        })*
+
+        pub fn keep() {
+            $(core::hint::black_box($name as *const ());)*
+        }
+    };
+}
+
+mod jobs {
+    use raid_xor::*;
+
+    kept! {
+        fn accumulate(dest: &mut [u8], srcs: &[&[u8]]) { xor_gen(dest, srcs) }
+        fn parity(dest: &mut [u8], srcs: &[&[u8]]) { xor_parity(dest, srcs) }
+        fn update(parity: &mut [u8], data: &mut [u8], new: &[u8]) { xor_update(parity, data, new) }
+        fn check(bufs: &[&[u8]]) { xor_check(bufs) }
+
+        fn gen_from(dest: &mut [u8], srcs: &[[u8; 512]]) { xor_gen_from(dest, srcs) }
+        fn parity_from(dest: &mut [u8], data: &[u8]) { xor_parity_from(dest, data.chunks(4096)) }
+        fn check_from(bufs: &[&mut [u8]]) { xor_check_from(bufs) }
+        fn rebuild(members: &mut [&mut [u8]], lost: usize) { xor_rebuild(members, lost) }
+        fn mismatches(bufs: &[[u8; 4096]], sector: usize) {
+            xor_mismatches(bufs, sector).map(|mut sectors| sectors.next())
+        }
+
+        fn raw_gen(dest: *mut u8, srcs: &[*const u8], len: usize) { raw::xor_gen(dest, srcs, len) }
+        fn raw_parity(dest: *mut u8, srcs: &[*const u8], len: usize) {
+            raw::xor_parity(dest, srcs, len)
+        }
+        fn raw_update(parity: *mut u8, data: *mut u8, new: *const u8, len: usize) {
+            raw::xor_update(parity, data, new, len)
+        }
+        fn raw_check(bufs: &[*const u8], len: usize) { raw::xor_check(bufs, len) }
+    }
+}
+
+/// What works before an MMU is on, beside the jobs.
+mod lock_free {
+    use raid_xor::*;
+
+    #[cfg(not(target_arch = "riscv64"))]
+    use raid_xor::KernelFpu as OtherFpu;
+    #[cfg(target_arch = "riscv64")]
+    use raid_xor::MachineFpu as OtherFpu;
+
+    kept! {
+        fn enable() { KernelFpu::enable_this_cpu() }
+        fn init() { arch_xor_init::<KernelFpu>() }
+        fn init_with(cpu: Cpu) { arch_xor_init_with::<OtherFpu>(cpu) }
+        fn init_unguarded(cpu: Cpu) { arch_xor_init_unguarded(cpu) }
+        fn force(template: &'static XorBlockTemplate) { xor_force(template) }
+    }
+}
+
+mod locking {
+    use raid_xor::*;
+
+    /// A user's loop that takes no stack, so that the library's part can be measured.
+    struct Empty;
+
+    // SAFETY: it uses no register.
+    unsafe impl SimdXor for Empty {
+        const NAME: &'static str = "empty";
+        const REGISTERS: RegisterSet = if cfg!(target_arch = "aarch64") {
+            RegisterSet::Neon
+        } else if cfg!(target_arch = "riscv64") {
+            RegisterSet::Rvv
+        } else {
+            RegisterSet::Ymm
+        };
+
+        unsafe fn accumulate(dest: &mut [u8], srcs: &[&[u8]]) {
+            core::hint::black_box((dest, srcs));
+        }
+    }
+
+    kept! {
+        fn register(cpu: Cpu) { XorBlockTemplate::simd::<Empty, KernelFpu>(cpu).map(xor_register) }
+        fn calibrate(scratch: &mut [u8]) {
+            calibrate_xor_blocks(|| core::hint::black_box(0), scratch)
+        }
+        fn find(name: &str) { xor_find(name) }
+        fn unforce() { xor_unforce() }
+    }
+}
+
+/// Faults that `inspect` must see, to show that it is not blind.
+mod controls {
+    kept! {
+        fn panics(bytes: &[u8]) { bytes[7] }
+        fn spills() {
+            #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+            core::arch::asm!("", out("d8") _);
+            #[cfg(target_arch = "riscv64")]
+            core::arch::asm!("", out("fs0") _);
+        }
+    }
+}
+
 #[cfg_attr(target_os = "uefi", unsafe(export_name = "efi_main"))]
 #[cfg_attr(not(target_os = "uefi"), unsafe(export_name = "_start"))]
-extern "C" fn start(scratch: &mut [u8; CALIBRATION_SCRATCH], clock: extern "C" fn() -> u64) {
-    // `black_box` keeps the compiler from dropping a template or a result.
-    black_box(raid_xor::arch_xor_init_with::<KernelFpu>(black_box(Cpu::detect())));
-    black_box(raid_xor::arch_xor_init_with::<NoGuard>(black_box(Cpu::detect())));
-    _ = black_box(raid_xor::calibrate_xor_blocks(|| clock(), scratch));
-    _ = black_box(raid_xor::xor_register(black_box(raid_xor::xor_active())));
-    black_box(raid_xor::xor_find(black_box("")));
-    _ = black_box(raid_xor::xor_gen(black_box(&mut []), black_box(&[])));
-    _ = black_box(raid_xor::xor_parity(black_box(&mut []), black_box(&[])));
-    _ = black_box(raid_xor::xor_update(black_box(&mut []), black_box(&mut []), black_box(&[])));
-    _ = black_box(raid_xor::xor_check(black_box(&[])));
+extern "C" fn start() {
+    black_box([jobs::keep, lock_free::keep, locking::keep, controls::keep]);
 }
 
 #[panic_handler]

@@ -45,11 +45,27 @@ fn every_job(len: usize, count: usize) -> Result<(), XorError> {
     xor_parity(&mut parity, &data)?;
     assert_eq!(parity, expected);
     xor_gen(&mut parity, &data)?;
-    xor_parity(&mut parity, &data)?;
+    xor_gen_from(&mut parity, &members)?;
+    assert_eq!(parity, expected);
+    xor_parity_from(&mut parity, &members)?;
+
+    // Parity may go to memory that was never written.
+    let pointers: Vec<_> = data.iter().map(|member| member.as_ptr()).collect();
+    let mut fresh = Vec::<u8>::with_capacity(len);
+    // SAFETY: every buffer holds `len` bytes, and the job initialises all of `fresh`.
+    unsafe {
+        raw::xor_parity(fresh.as_mut_ptr(), &pointers, len);
+        fresh.set_len(len);
+    }
+    assert_eq!(fresh, expected);
 
     xor_update(&mut parity, &mut members[0], &block(99))?;
     members.push(parity);
     xor_check(&members.iter().map(Vec::as_slice).collect::<Vec<_>>())?;
+    members[0][70] ^= 1;
+    assert_eq!(xor_check_from(&members), Err(XorError::ParityMismatch { offset: 70 }));
+    assert_eq!(xor_mismatches(&members, 64)?.collect::<Vec<_>>(), [64]);
+    xor_rebuild(&mut members, 0)?;
     assert_eq!(members[0], block(99));
     Ok(())
 }

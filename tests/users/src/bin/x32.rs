@@ -5,9 +5,9 @@
 #![no_main]
 
 use core::arch::{asm, global_asm};
+use core::pin::Pin;
 
-use raid_xor::{XorBlockTemplate, XorError, arch_xor_init, xor_active, xor_templates};
-use raid_xor_users::NoGuard;
+use raid_xor::*;
 
 const _: () = assert!(size_of::<usize>() == 4);
 
@@ -23,6 +23,22 @@ global_asm!(
     bytes = const STACK_BYTES,
     main = sym main,
 );
+
+#[derive(Default)]
+struct NoGuard;
+
+// SAFETY: it runs only in a Linux process, whose vector state the kernel enables and switches.
+unsafe impl FpuGuard for NoGuard {
+    fn supports(_: RegisterSet) -> bool {
+        true
+    }
+
+    unsafe fn begin(self: Pin<&mut Self>, _: RegisterSet) -> bool {
+        true
+    }
+
+    unsafe fn end(self: Pin<&mut Self>, _: RegisterSet) {}
+}
 
 extern "C" fn main() -> ! {
     arch_xor_init::<NoGuard>();

@@ -1,0 +1,222 @@
+//! For `inspect`: how each architecture's machine code reads, and what it may hold.
+//!
+//! Every pattern is a regular expression. One for an instruction must match the whole of
+//! `mnemonic operands`, as llvm-objdump prints it, with decimal constants and no comment. One for a
+//! function may match anywhere in its demangled name.
+
+pub struct Code {
+    /// llvm-objdump's option for decoding every instruction.
+    pub disassembler: &'static str,
+    pub flow: Flow,
+    pub stack: Stack,
+    /// Any vector or floating-point register.
+    pub vector_registers: &'static str,
+    /// Instructions of those units that may name no such register.
+    pub vector_instructions: &'static str,
+    pub templates: &'static [Template],
+    /// What the stock guard may use.
+    pub guard: Allowance,
+    /// A variant whose compiled code uses those units too, and the registers that its callees save.
+    pub hard_float: Option<(&'static str, &'static str)>,
+    /// Exclusive and atomic read-modify-write accesses.
+    pub atomic: &'static str,
+    /// An instruction that detection uses, and that is too slow for a job.
+    pub slow_probe: Option<&'static str>,
+    /// The most text for all templates together, where there is such a ceiling.
+    pub max_text: Option<u64>,
+}
+
+/// Instructions that transfer control. A direct one ends with the address that it leads to.
+pub struct Flow {
+    pub call: &'static str,
+    pub branch: &'static str,
+    /// Unconditional, whether direct or not.
+    pub jump: &'static str,
+    /// Returns and traps. A group captures the bytes of arguments that a return pops.
+    pub stop: &'static str,
+}
+
+pub struct Stack {
+    /// Every instruction that writes the stack pointer. The next three must account for them all.
+    pub writes: &'static str,
+    /// Instructions that lower it, and by how many bytes: the factor times what a group captures.
+    /// That is a number, whose sign is ignored, or a list in braces, whose items are counted.
+    pub lowers: &'static [(&'static str, u64)],
+    /// The same for those that raise it.
+    pub raises: &'static [(&'static str, u64)],
+    /// Those that take it back to an earlier value from a register.
+    pub restores: &'static str,
+    /// What a call itself pushes.
+    pub return_address: u64,
+}
+
+pub struct Allowance {
+    /// The functions that it is for.
+    pub owner: &'static str,
+    /// With spaces between. The first must appear, or the code has gone scalar.
+    pub mnemonics: &'static str,
+    pub registers: &'static str,
+}
+
+pub struct Template {
+    pub name: &'static str,
+    pub may_use: Allowance,
+    /// The most bytes of text that are its own, at opt-level 3.
+    pub max_text: u64,
+    /// An instruction that must follow its last use of a vector register, on every path.
+    pub ends_with: Option<&'static str>,
+    /// If no benchmark times it: the instructions that one step of `xor_gen` needs for so many
+    /// sources. Those are a load for each input, the XORs, a store, and loop control.
+    pub step: Option<fn(usize) -> usize>,
+}
+
+const fn allow(owner: &'static str, mnemonics: &'static str, registers: &'static str) -> Allowance {
+    Allowance { owner, mnemonics, registers }
+}
+
+const fn template(name: &'static str, max_text: u64, may_use: Allowance) -> Template {
+    Template { name, may_use, max_text, ends_with: None, step: None }
+}
+
+/// The stock guard is inlined into functions that name it.
+const GUARD: &str = "KernelFpu|MachineFpu|SaveArea|::save::|::control::";
+
+const AVX512: Allowance =
+    allow("::Avx512", "vpternlogq vpxorq vporq vmovdqu64 vmovntdq", "zmm2[0-9]");
+const AVX: Allowance = allow("avx::Avx", "vxorps vorps vmovups vzeroupper", "ymm[0-5]");
+const SSE: Allowance = allow("::Sse<", "xorps orps movups prefetchnta", "xmm[0-5]");
+const MMX: Allowance = allow("::Mmx<", "pxor por movq emms", "mm[0-5]");
+
+pub const X86_64: Code = Code {
+    disassembler: "--x86-asm-syntax=intel",
+    flow: Flow {
+        call: "call .*",
+        branch: "j[^m].*",
+        jump: "jmp .*",
+        stop: r"ret(?: (\d+))?|ud2|int3",
+    },
+    stack: Stack {
+        writes: r"(push|pop).*|leave|\w+ [re]sp, .*",
+        lowers: &[(r"sub rsp, (\d+)", 1), (r"(?:add|and) rsp, (-\d+)", 1), ("push.*", 8)],
+        raises: &[(r"add rsp, (\d+)", 1), (r"sub rsp, (-\d+)", 1), ("pop.*", 8)],
+        restores: r"mov rsp, rbp|lea rsp, \[rbp.*",
+        return_address: 8,
+    },
+    vector_registers: r"[xyz]?mm\d+|k[0-7]|st",
+    vector_instructions: "v.*|f.*|emms|..mxcsr.*|prefetchnta.*|xsave.*|xrstor.*",
+    templates: &[
+        template("avx512", 18_000, AVX512),
+        Template { ends_with: Some("vzeroupper"), ..template("avx", 8_500, AVX) },
+        template("sse and prefetch64-sse", 12_500, SSE),
+    ],
+    guard: allow(
+        GUARD,
+        "movups vmovups vzeroupper fnsave frstor vptest vorps vpord vextractf128 vextractf32x4",
+        "[xyz]mm([0-9]|1[0-5])|zmm2[0-9]",
+    ),
+    hard_float: None,
+    // `lock or` is also how a fence is made, and `xchg` a store.
+    atomic: "lock (cmpxchg|xadd|add|sub|inc|dec|and|xor|bt).*",
+    slow_probe: Some("cpuid"),
+    max_text: Some(48_734),
+};
+
+pub const X86: Code = Code {
+    stack: Stack {
+        lowers: &[(r"sub esp, (\d+)", 1), (r"(?:add|and) esp, (-\d+)", 1), ("push.*", 4)],
+        raises: &[(r"add esp, (\d+)", 1), (r"sub esp, (-\d+)", 1), ("pop.*", 4)],
+        restores: r"mov esp, ebp|lea esp, \[ebp.*",
+        return_address: 4,
+        ..X86_64.stack
+    },
+    templates: &[
+        Template { ends_with: Some("vzeroupper"), ..template("avx", 5_500, AVX) },
+        template("sse and prefetch64-sse", 6_500, SSE),
+        Template { ends_with: Some("emms"), ..template("pII_mmx and p5_mmx", 8_000, MMX) },
+    ],
+    max_text: None,
+    ..X86_64
+};
+
+const V16_UP: &str = "[vqz](1[6-9]|[23][0-9])";
+
+pub const AARCH64: Code = Code {
+    disassembler: "--mattr=+neon,+sha3,+sve",
+    flow: Flow {
+        call: "blr? .*",
+        branch: r"(b\.\w+|[ct]bn?z) .*",
+        jump: "br? .*",
+        stop: "ret|brk .*|udf .*",
+    },
+    stack: Stack {
+        writes: r"\w+ sp, .*|.*\[sp.*\](!|, .*)",
+        lowers: &[
+            // An aligned frame's pointer passes through x9.
+            (r"sub (?:sp|x9), sp, #(\d+)", 1),
+            (r"sub (?:sp|x9), sp, #(\d+), lsl #12", 4096),
+            ("and sp, x9, #0xffffffffffffff[ce]0", 48),
+            (r"st[rp] .*\[sp, #(-\d+)\]!", 1),
+        ],
+        raises: &[
+            (r"add sp, sp, #(\d+)", 1),
+            (r"add sp, sp, #(\d+), lsl #12", 4096),
+            (r"ld[rp] .*\[sp\], #(\d+)", 1),
+        ],
+        restores: r"mov sp, x29|sub sp, x29, #\d+",
+        return_address: 0,
+    },
+    vector_registers: r"[vzpqdshb]\d+",
+    vector_instructions: "f.*",
+    // A step of `neon` and `eor3` is 64 bytes: four vectors, as in Linux.
+    templates: &[
+        Template {
+            step: Some(|sources| (sources + 1) + sources + 1 + 2),
+            ..template("narrow neon", 5_500, allow("::Neon<0>", "eor orr ld1 st1", "v1[678]"))
+        },
+        Template {
+            step: Some(|sources| (sources + 1) + 4 * sources + 1 + 2),
+            ..template("neon", 7_500, allow("::Neon<1>", "eor orr ld1 st1", V16_UP))
+        },
+        Template {
+            step: Some(|sources| (sources + 1) + 4 * sources.div_ceil(2) + 1 + 2),
+            ..template("eor3", 6_500, allow("::Neon<2>", "eor3 eor orr ld1 st1", V16_UP))
+        },
+    ],
+    guard: allow(GUARD, "str ldr", V16_UP),
+    hard_float: Some(("aarch64-unknown-none", "[vqd]([89]|1[0-5])")),
+    atomic: r"(lda?x|stl?x|cas|swp|(ld|st)(add|clr|eor|set|[su]max|[su]min)).*",
+    slow_probe: None,
+    max_text: None,
+};
+
+pub const RISCV64: Code = Code {
+    disassembler: "--mattr=+m,+a,+c,+d,+v",
+    flow: Flow { call: "jalr? .*", branch: "b.*", jump: "jr? .*", stop: "ret|jr t0|unimp" },
+    stack: Stack {
+        writes: r"\w+ sp, .*",
+        lowers: &[(r"addi sp, sp, (-\d+)", 1), (r"andi sp, sp, (-\d+)", 1)],
+        raises: &[(r"addi sp, sp, (\d+)", 1)],
+        restores: r"addi sp, s0, -\d+|add sp, sp, \w+",
+        return_address: 0,
+    },
+    vector_registers: r"v\d+|f[tsa]\d+",
+    vector_instructions: "v.*",
+    // A step is a group of registers. Its control is `vsetvl`, and an add for each pointer.
+    templates: &[Template {
+        step: Some(|sources| (sources + 1) + sources + 1 + (sources + 2) + 3),
+        ..template(
+            "rvv",
+            7_500,
+            allow(
+                "::Rvv<(true|false)>",
+                "vxor.vv vsetvl vle8.v vse8.v vmsne.vi vcpop.m",
+                "v16|v24",
+            ),
+        )
+    }],
+    guard: allow(GUARD, "vse8.v vle8.v vsetvl vsetvli vsetivli", "v16|v24"),
+    hard_float: Some(("riscv64gc-unknown-none-elf", r"fs\d+")),
+    atomic: r"(lr\.|sc\.|amo).*",
+    slow_probe: None,
+    max_text: None,
+};

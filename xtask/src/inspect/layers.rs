@@ -1,0 +1,52 @@
+//! Where the library's function pointers can lead.
+//!
+//! They lead one way only: from a job's caller to a template's entry points, and from those to the
+//! passes in its table of loops. So the possible callees of a call through a pointer depend on how
+//! far down its chain of calls has already come.
+
+pub const ENTRY_POINTS: &str =
+    r"^raid_xor::template::built_in::(streamed_fold|fold|update|check)::<.*>$";
+const FOLDS: &str = "^raid_xor::template::built_in::fold::<.*>$";
+const USER_FOLDS: &str = "^raid_xor::template::user_simd::(guarded|without_fallback)::<.*>$";
+const PASSES: &str =
+    r"^raid_xor::pass::dispatch::(pass|update|xors_to_zero\w*|check_list\w*)::<.*>$";
+
+const INIT_CALLBACKS: &str = r"::arch_init(::)?<.*\{closure|::why_unsupported$";
+const CALIBRATION_CALLBACKS: &str = r"::calibrate\w*((::)?<.*>)?::\{closure";
+const SELF_TESTS: &str = r"::self_test::Bench>::test_\w+$";
+
+pub struct Layer {
+    /// The functions that take a chain of calls down to this layer.
+    pub starts: &'static [&'static str],
+    /// Where a call through a pointer can lead from it.
+    pub pointees: &'static [&'static str],
+}
+
+/// From the top. A function that starts two layers starts the lower.
+pub const LAYERS: &[Layer] = &[
+    Layer { starts: &["^bare::lock_free::"], pointees: &[INIT_CALLBACKS] },
+    // Calibration times `xor_gen` alone.
+    Layer { starts: &["^bare::locking::"], pointees: &[CALIBRATION_CALLBACKS, FOLDS, USER_FOLDS] },
+    Layer { starts: &[r"::self_test(::|\w*$)"], pointees: &[SELF_TESTS, ENTRY_POINTS, USER_FOLDS] },
+    // A job's caller.
+    Layer {
+        starts: &["^bare::jobs::", INIT_CALLBACKS, CALIBRATION_CALLBACKS, SELF_TESTS],
+        pointees: &[ENTRY_POINTS, USER_FOLDS],
+    },
+    // A check that is made of `xor_gen`.
+    Layer {
+        starts: &["^raid_xor::template::user::first_nonzero_sum"],
+        pointees: &[FOLDS, USER_FOLDS],
+    },
+    // The jobs of a user's template.
+    Layer { starts: &["^<raid_xor::template::user::User>::"], pointees: &[USER_FOLDS] },
+    // Those of one in safe Rust, whose own code is not ours to bound. Only they sum 100 words or more.
+    Layer {
+        starts: &[
+            r"^raid_xor::template::user::(call_safe|call_check|first_nonzero_sum::<\d{3},.*)$",
+        ],
+        pointees: &[],
+    },
+    Layer { starts: &[ENTRY_POINTS, USER_FOLDS], pointees: &[PASSES] },
+    Layer { starts: &[PASSES], pointees: &[] },
+];

@@ -1,0 +1,41 @@
+//! LLVM's binary tools, which know every architecture.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::tool::{self, Tool};
+use super::toolchain::Toolchain;
+use super::{capture, shell};
+
+/// The oldest that is known to decode all that the library uses.
+const VERSION: u32 = 19;
+const DEBIAN: Tool = Tool::program("llvm-objdump-19", "llvm-19");
+
+/// The path of a program such as `llvm-objdump`: the toolchain's, or else the system's.
+pub fn require(name: &str) -> Result<PathBuf> {
+    let toolchain = Toolchain::pinned()?;
+    let own = || Ok::<_, anyhow::Error>(which::which_in(name, Some(toolchain.host_tools()?), ".")?);
+    if let Ok(program) = own().or_else(|_| on_path(name)) {
+        return Ok(program);
+    }
+    toolchain.rustup(&["component", "add", "llvm-tools"]).and_then(|()| own()).or_else(|error| {
+        eprintln!("note: trying the system's LLVM, as {error:#}");
+        tool::require(&[DEBIAN])?;
+        on_path(name)
+    })
+}
+
+fn on_path(name: &str) -> Result<PathBuf> {
+    let is_new_enough = |program: &PathBuf| -> Option<bool> {
+        let banner = capture(shell().ok()?.cmd(program).arg("--version")).ok()?;
+        Some(
+            banner.split_once("LLVM version ")?.1.split('.').next()?.parse::<u32>().ok()?
+                >= VERSION,
+        )
+    };
+    match which::which(name) {
+        Ok(program) if is_new_enough(&program) == Some(true) => Ok(program),
+        _ => Ok(which::which(format!("{name}-{VERSION}"))?),
+    }
+}
