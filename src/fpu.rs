@@ -121,6 +121,11 @@ pub unsafe trait FpuGuard: Default {
     unsafe fn end(self: Pin<&mut Self>, registers: RegisterSet);
 }
 
+/// Whether `G` is too large for a check to keep a kilobyte of partial sums beside it.
+pub(crate) const fn saves_on_the_stack<G: FpuGuard>() -> bool {
+    size_of::<G>() > 64
+}
+
 /// The reason for a refusal, when nothing more is known.
 pub(crate) const CANNOT_LEND: &str = "the FPU guard cannot lend its registers";
 

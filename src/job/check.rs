@@ -1,69 +1,98 @@
 //! Whether buffers XOR to zero. It finds the bad piece, and [`search`](super::search) the byte.
 
-use core::marker::PhantomData;
 use core::mem::MaybeUninit;
+use core::num::NonZeroUsize;
 
 use super::fold::all_but_the_last_pass;
-use super::{Job, MAX_PIECE, NARROW, is_one_piece, worth_aligning};
+use super::{Job, MAX_PIECE, NARROW, first_bad_unit, in_scalar, is_one_piece, worth_aligning};
 use crate::pass::dispatch::{self, LoopTable};
-use crate::pass::{Addresses, Inputs, LINE, Span, XorLoop, first_line};
+use crate::pass::{Addresses, CHECK, Inputs, LINE, Span, XorLoop, first_line};
 
 /// About what a core's own cache holds.
 const L2_BYTES: usize = 1024 * 1024;
 
-/// A check of more buffers than one pass takes keeps partial sums on the stack. They get what the
-/// guard leaves of a job's 2 KiB. Each size here includes a line for the residue, and one to align.
-const LARGE_ROOM: usize = if cfg!(target_arch = "x86_64") { 1280 } else { 896 } + 2 * LINE;
-const MEDIUM_ROOM: usize = 512 + 2 * LINE;
-const SMALL_ROOM: usize = 256 + 2 * LINE;
+/// The room for partial sums. With the frames, that makes a job's 2 KiB of stack.
+const SUMS_BYTES: usize = if cfg!(target_arch = "x86_64") { 1280 } else { 896 };
 
-/// Whether `first` and `rest` XOR to zero over `span`, beside a guard `G` on the stack.
-pub(crate) struct Check<'a, G> {
-    pub(crate) first: *const u8,
-    pub(crate) rest: Inputs<'a>,
+/// Whether `bufs`, of which there is at least one, XOR to zero over `span`.
+///
+/// More buffers than one pass takes need somewhere for partial sums. The stack is quickest, as each
+/// buffer is then read in longer runs. But beside a guard's save area there is no room, so without
+/// `SUMS_ON_STACK` they stay in registers.
+#[derive(Clone, Copy)]
+pub(crate) struct Check<'a, const SUMS_ON_STACK: bool> {
+    pub(crate) bufs: Inputs<'a>,
     pub(crate) span: Span,
-    pub(crate) guard: PhantomData<fn() -> G>,
 }
 
-impl<G> Clone for Check<'_, G> {
-    fn clone(&self) -> Self {
-        *self
+/// Where a loop leaves its verdict.
+#[repr(align(16))]
+struct Residue {
+    _bytes: [u8; LINE],
+}
+
+impl<const SUMS_ON_STACK: bool> Check<'_, SUMS_ON_STACK> {
+    #[inline(always)]
+    fn first(&self) -> *const u8 {
+        // SAFETY: there is at least one buffer.
+        unsafe { self.bufs.addresses().at(0) }
     }
-}
 
-impl<G> Copy for Check<'_, G> {}
-
-impl<G> Check<'_, G> {
     /// # Safety
     ///
     /// As for [`Job::in_pieces`].
     #[inline(never)]
-    unsafe fn with_room<const ROOM: usize>(
-        &self,
-        mut span: Span,
-        loops: &LoopTable,
-    ) -> Option<usize> {
-        let mut room = MaybeUninit::<[u8; ROOM]>::uninit();
+    unsafe fn with_sums_in_registers(&self, mut span: Span, loops: &LoopTable) -> Option<usize> {
+        let mut residue = MaybeUninit::<Residue>::uninit();
+        let anchor = worth_aligning(self.first(), &self.bufs);
+        while let Some(piece) = span.take_piece(MAX_PIECE, anchor) {
+            // SAFETY: a piece lies within `span`, and is all of it or at least a line. A list holds
+            // more buffers than a pass takes, and so at least two.
+            let clean = unsafe {
+                leaves_zeros(residue.as_mut_ptr().cast(), LINE, |residue| {
+                    if self.bufs.len() > loops.max_inputs {
+                        return (loops.check_list)(residue, &self.bufs, piece);
+                    }
+                    let mut rest = self.bufs;
+                    rest.take(1);
+                    (loops.check)(residue, self.first(), &rest, piece);
+                })
+            };
+            if !clean {
+                return Some(piece.start);
+            }
+        }
+        None
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Job::in_pieces`].
+    #[inline(never)]
+    unsafe fn with_sums_on_stack(&self, mut span: Span, loops: &LoopTable) -> Option<usize> {
+        // The residue has the first whole line, and the sums follow it.
+        let mut room = MaybeUninit::<[u8; SUMS_BYTES + 2 * LINE]>::uninit();
         let residue = first_line(&mut room);
-        let (sums, sums_len) = (residue.wrapping_add(LINE), ROOM - 2 * LINE);
         // From beyond L2, short pieces need every stream and every byte of room that they can get.
         // Within it, they do better in narrow passes and whole strides.
         let (per_pass, longest) = match self.touched_bytes() <= L2_BYTES {
-            _ if self.rest.len() < loops.max_inputs => (NARROW, MAX_PIECE),
-            true => (NARROW, sums_len.min(1024)),
-            false => (usize::MAX, sums_len),
+            _ if self.bufs.len() <= loops.max_inputs => (NARROW, MAX_PIECE),
+            true => (NARROW, SUMS_BYTES.min(1024)),
+            false => (usize::MAX, SUMS_BYTES),
         };
-        let anchor = worth_aligning(self.first, &self.rest);
+        let anchor = worth_aligning(self.first(), &self.bufs);
         while let Some(piece) = span.take_piece(longest, anchor) {
             // Loops index every buffer by the piece's offsets.
-            let (dest, mut rest) = (sums.wrapping_sub(piece.start), self.rest);
-            // SAFETY: a piece lies within `span`, and is all of it or at least a line. `dest` is
+            let sums = residue.wrapping_add(LINE).wrapping_sub(piece.start);
+            let mut rest = self.bufs;
+            rest.take(1);
+            // SAFETY: a piece lies within `span`, and is all of it or at least a line. `sums` is
             // used only with too many buffers for one pass; then the piece fits the room, and the
-            // first pass fills it before any reads it. The residue has a line of its own.
+            // first pass fills it before any reads it.
             let clean = unsafe {
                 let first =
-                    all_but_the_last_pass(dest, self.first, &mut rest, piece, loops, per_pass);
-                (loops.check)(residue, first, &rest, piece)
+                    all_but_the_last_pass(sums, self.first(), &mut rest, piece, loops, per_pass);
+                leaves_zeros(residue, LINE, |residue| (loops.check)(residue, first, &rest, piece))
             };
             if !clean {
                 return Some(piece.start);
@@ -73,7 +102,7 @@ impl<G> Check<'_, G> {
     }
 }
 
-impl<G> Job for Check<'_, G> {
+impl<const SUMS_ON_STACK: bool> Job for Check<'_, SUMS_ON_STACK> {
     #[inline(always)]
     fn span(&self) -> Span {
         self.span
@@ -81,52 +110,83 @@ impl<G> Job for Check<'_, G> {
 
     #[inline(always)]
     fn buffers(&self) -> usize {
-        self.rest.len().wrapping_add(1)
+        self.bufs.len()
     }
 
     #[inline(always)]
     fn is_one_pass<L: XorLoop>(&self) -> bool {
-        self.rest.len() < L::MAX_INPUTS && is_one_piece(self.span, self.first)
+        self.bufs.len() <= L::MAX_INPUTS && is_one_piece(self.span, self.first())
     }
 
     #[inline(always)]
     unsafe fn in_one_pass<L: XorLoop>(&self) -> bool {
-        let (rest, count) = (self.rest.addresses(), self.rest.len());
         // SAFETY: the caller's contract; `is_one_pass` bounds the count.
-        unsafe { in_one_pass::<L::Shared>(self.first, rest, count, self.span) }
+        unsafe { xors_to_zero::<L::Shared>(self.bufs.addresses(), self.bufs.len(), self.span) }
     }
 
     #[inline(always)]
     unsafe fn in_pieces(&self, span: Span, loops: &LoopTable) -> Option<usize> {
         // SAFETY: the same contract.
         unsafe {
-            if const { size_of::<G>() <= 64 } {
-                self.with_room::<LARGE_ROOM>(span, loops)
-            } else if const { size_of::<G>() <= 576 } {
-                self.with_room::<MEDIUM_ROOM>(span, loops)
-            } else {
-                self.with_room::<SMALL_ROOM>(span, loops)
+            match SUMS_ON_STACK {
+                true => self.with_sums_on_stack(span, loops),
+                false => self.with_sums_in_registers(span, loops),
             }
         }
     }
 }
 
-/// A frame of its own keeps this residue off the stack while a wide check has its larger room.
+/// A whole check in integer registers, for callers whose stack has no room for a guard.
 ///
 /// # Safety
 ///
-/// As for [`Job::in_one_pass`], and `rest` must list `count` buffers.
+/// There must be at least one buffer, and each must be readable over `span`.
 #[inline(never)]
-unsafe fn in_one_pass<L: XorLoop>(
-    first: *const u8,
-    rest: Addresses,
-    count: usize,
-    span: Span,
-) -> bool {
+pub(crate) unsafe fn first_bad_byte_in_scalar(bufs: &Inputs<'_>, span: Span) -> Option<usize> {
+    // SAFETY: the caller's contract, and the search keeps within the span that it is given.
+    let probe = |span| unsafe { in_scalar(Check::<false> { bufs: *bufs, span }) };
+    Some(first_bad_unit(span, probe(span)?, NonZeroUsize::MIN, probe))
+}
+
+/// A frame of its own keeps this residue off the stack while a long check runs.
+///
+/// # Safety
+///
+/// As for [`Job::in_one_pass`], and `bufs` must list `count` buffers.
+#[inline(never)]
+unsafe fn xors_to_zero<L: XorLoop>(bufs: Addresses, count: usize, span: Span) -> bool {
+    // A residue that straddled two lines would be slow to read back.
     let mut room = MaybeUninit::<[u8; 2 * LINE]>::uninit();
     // SAFETY: the caller's contract, and the room holds a whole line.
     unsafe {
-        let rest = Inputs::from_parts(rest, count);
-        dispatch::xors_to_zero::<L>(first_line(&mut room), first, &rest, span)
+        let (first, mut rest) = (bufs.at(0), Inputs::from_parts(bufs, count));
+        rest.take(1);
+        let pass = |residue| dispatch::pass::<L, CHECK>(residue, first, &rest, span);
+        leaves_zeros(first_line(&mut room), L::RESIDUE, pass)
+    }
+}
+
+/// Whether the `bytes` that `check` writes at `residue` are all zero. Integer code tests them, so a
+/// loop needs no mask register, and nothing beyond SSE1.
+///
+/// # Safety
+///
+/// `residue` must be room for that many bytes, aligned to 16.
+#[inline(always)]
+unsafe fn leaves_zeros(residue: *mut u8, bytes: usize, check: impl FnOnce(*mut u8)) -> bool {
+    let (words, count) = (residue.cast::<usize>(), bytes / size_of::<usize>());
+    // SAFETY: the words lie within the room. They are volatile so that the compiler uses no vector
+    // register of its own.
+    unsafe {
+        // A loop need not write them all. And MemorySanitizer cannot see that it writes any.
+        for index in 0..count {
+            words.add(index).write_volatile(0);
+        }
+        check(residue);
+        let mut all = 0;
+        for index in 0..count {
+            all |= words.add(index).read_volatile();
+        }
+        all == 0
     }
 }

@@ -8,7 +8,7 @@ mod run;
 mod search;
 mod update;
 
-pub(crate) use check::Check;
+pub(crate) use check::{Check, first_bad_byte_in_scalar};
 pub(crate) use fold::Fold;
 pub(crate) use run::{in_scalar, in_sections, run, run_in_pieces, worth_a_section};
 pub(crate) use search::{BadSectors, first_bad_unit};

@@ -6,7 +6,7 @@ use super::{
 
 /// One pass as `(dest, first, rest, span)`. Its contract is that of [`XorLoop::pass`], with `first`
 /// and `rest` as the inputs.
-pub(crate) type Pass<R = ()> = unsafe fn(*mut u8, *const u8, &Inputs<'_>, Span) -> R;
+pub(crate) type Pass = unsafe fn(*mut u8, *const u8, &Inputs<'_>, Span);
 
 /// A loop as a value, so that one copy of the code for long and wide jobs serves all templates.
 pub(crate) struct LoopTable {
@@ -14,7 +14,8 @@ pub(crate) struct LoopTable {
     pub(crate) max_streamed: usize,
     pub(crate) fold: Pass,
     pub(crate) stream: Pass,
-    pub(crate) check: Pass<bool>,
+    pub(crate) check: Pass,
+    pub(crate) check_list: unsafe fn(*mut u8, &Inputs<'_>, Span),
     pub(crate) update: unsafe fn(*mut u8, *mut u8, *const u8, Span),
 }
 
@@ -29,7 +30,8 @@ impl LoopTable {
                 max_streamed: L::MAX_STREAMED,
                 stream: pass::<L, STREAM>,
                 fold: pass::<L, FOLD>,
-                check: xors_to_zero::<L::Shared>,
+                check: pass::<L::Shared, CHECK>,
+                check_list: L::Shared::check_list,
                 update: update::<L::Shared>,
             }
         }
@@ -78,12 +80,16 @@ unsafe fn pass_of<L: XorLoop, const OP: Op, const N: usize>(
     span: Span,
 ) {
     let mut inputs = [first; N];
-    let mut index = 1;
-    while let Some(input) = inputs.get_mut(index) {
-        // SAFETY: `index - 1 < N - 1`.
-        *input = unsafe { rest.at(index - 1) };
-        index += 1;
+    // Not a loop, which a build for size would keep, with the addresses on the stack.
+    macro_rules! fill {
+        ($($index:literal)*) => {$(
+            if const { $index < N } {
+                // SAFETY: `$index - 1 < N - 1`.
+                inputs[const { $index % N }] = unsafe { rest.at($index - 1) };
+            }
+        )*};
     }
+    fill!(1 2 3 4 5 6 7 8 9 10 11);
     // SAFETY: `inputs` are the `N` buffers that the caller vouched for.
     unsafe { L::pass::<OP, N>(dest, inputs, span) }
 }
@@ -107,37 +113,7 @@ pub(crate) unsafe fn update<L: XorLoop>(
     unsafe {
         L::pass::<UPDATE, 3>(parity, [parity, data, new], vectors);
         if span.len() > 0 {
-            scalar::remainder::<UPDATE>(parity, &[parity, data, new], span);
+            scalar::remainder::<UPDATE, 3>(parity, &[parity, data, new], span);
         }
-    }
-}
-
-/// Whether `first` and `rest` XOR to zero throughout `span`.
-///
-/// # Safety
-///
-/// See [`Pass`]. `residue` must be a whole line, apart from every input.
-#[inline]
-pub(crate) unsafe fn xors_to_zero<L: XorLoop>(
-    residue: *mut u8,
-    first: *const u8,
-    rest: &Inputs<'_>,
-    span: Span,
-) -> bool {
-    let (words, count) = (residue.cast::<usize>(), L::RESIDUE / size_of::<usize>());
-    // SAFETY: the caller's contract, and the words lie within the line. They are volatile so that
-    // the compiler uses no vector register of its own.
-    unsafe {
-        // MemorySanitizer cannot see the assembly's store, and would call them uninitialised.
-        for index in 0..count {
-            words.add(index).write_volatile(0);
-        }
-        pass::<L, CHECK>(residue, first, rest, span);
-        // Integer code tests them, so a loop needs no mask register, and nothing beyond SSE1.
-        let mut all = 0;
-        for index in 0..count {
-            all |= words.add(index).read_volatile();
-        }
-        all == 0
     }
 }

@@ -75,6 +75,24 @@ impl<'a> Inputs<'a> {
         self.len
     }
 
+    /// Where the first address is, where the list ends, and the bytes between two.
+    #[inline(always)]
+    pub(crate) fn as_raw(self) -> (*const *const u8, *const *const u8, usize) {
+        let Addresses { first, spacing } = self.addresses;
+        (first, first.wrapping_byte_add(self.len.wrapping_mul(spacing)), spacing)
+    }
+
+    #[inline(always)]
+    pub(crate) fn iter(self) -> impl Iterator<Item = *const u8> + use<'a> {
+        let (mut next, end, spacing) = self.as_raw();
+        core::iter::from_fn(move || {
+            // SAFETY: before the list's end, `next` is at one of its addresses.
+            let address = if next == end { return None } else { unsafe { *next } };
+            next = next.wrapping_byte_add(spacing);
+            Some(address)
+        })
+    }
+
     /// The caller's own slices, if that is what the list holds.
     pub(crate) fn as_slices(self) -> Option<&'a [&'a [u8]]> {
         let first = self.addresses.first.wrapping_byte_sub(ADDRESS_IN_SLICE).cast();

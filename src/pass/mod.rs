@@ -22,7 +22,7 @@ pub(crate) const WIDEST_PASS: usize = 12;
 pub(crate) type Op = u8;
 /// Stores the sum to `dest`, which may be the first input.
 pub(crate) const FOLD: Op = 0;
-/// Writes [`XorLoop::RESIDUE`] bytes at `dest` itself, which starts a line. They are all zero if
+/// Writes [`XorLoop::RESIDUE`] bytes at `dest` itself, which is aligned to 16. They are all zero if
 /// the inputs XOR to zero, and otherwise not.
 pub(crate) const CHECK: Op = 1;
 /// The inputs are parity, data and new. Stores the sum to `dest`, which is parity, and new to data.
@@ -36,7 +36,7 @@ pub(crate) const STREAM: Op = 3;
 ///
 /// # Safety
 ///
-/// [`pass`](Self::pass) must touch no byte of a buffer outside its span, use no instruction beyond
+/// Its functions must touch no byte of a buffer outside its span, use no instruction beyond
 /// `NEEDS`, and change no vector state outside `REGISTERS`.
 pub(crate) unsafe trait XorLoop {
     /// The template's name, as in Linux.
@@ -73,4 +73,20 @@ pub(crate) unsafe trait XorLoop {
     /// by `span` with wrapping arithmetic, must be readable if it is an input, and writable if `OP`
     /// writes it. A written buffer must overlap no other, except as `OP` says.
     unsafe fn pass<const OP: Op, const N: usize>(dest: *mut u8, inputs: [*const u8; N], span: Span);
+
+    /// A [`CHECK`] of any number of buffers, which needs no memory for partial sums: it walks the
+    /// list once for each few vectors, and keeps their sums in registers. The residue is zero
+    /// beforehand, so it need not write all of it.
+    ///
+    /// # Safety
+    ///
+    /// As for [`pass`](Self::pass), with `residue` for `dest`, and two buffers or more.
+    unsafe fn check_list(residue: *mut u8, bufs: &Inputs<'_>, span: Span);
+}
+
+/// Hides a loop's bound or index from the optimiser, which would unroll a short or rare loop into
+/// kilobytes of code.
+#[inline(always)]
+pub(crate) fn keep_rolled<T>(value: T) -> T {
+    core::hint::black_box(value)
 }

@@ -3,7 +3,7 @@
 use core::ffi::CStr;
 use core::ops::BitXor;
 
-use super::{CHECK, Op, Span, UPDATE, XorLoop};
+use super::{CHECK, Inputs, Op, Span, UPDATE, XorLoop, keep_rolled};
 use crate::cpu::Features;
 use crate::fpu::RegisterSet;
 
@@ -142,7 +142,7 @@ unsafe impl<const HELD: usize, const PREFETCH: bool> XorLoop for Words<HELD, PRE
             let in_steps = !NEEDS_ALIGNMENT || align_together::<OP>(dest, &inputs);
             let head = span.skew(inputs[0]).wrapping_neg() % WORD;
             if NEEDS_ALIGNMENT && in_steps && head > 0 && span.len() > head {
-                residue = remainder::<OP>(dest, &{ inputs }, span.take(head));
+                residue = remainder::<OP, N>(dest, &{ inputs }, span.take(head));
             }
             while in_steps && span.len() >= STEP {
                 let at = span.take(STEP).start;
@@ -157,13 +157,63 @@ unsafe impl<const HELD: usize, const PREFETCH: bool> XorLoop for Words<HELD, PRE
                 }
             }
             if span.len() > 0 {
-                residue |= remainder::<OP>(dest, &{ inputs }, span);
+                residue |= remainder::<OP, N>(dest, &{ inputs }, span);
             }
             if OP == CHECK {
                 dest.cast::<usize>().write(residue);
             }
         }
     }
+
+    unsafe fn check_list(residue: *mut u8, bufs: &Inputs<'_>, mut span: Span) {
+        let Some(first) = bufs.get(0) else { return };
+        let (mut differences, mut all) = (0, 0);
+        if NEEDS_ALIGNMENT {
+            for other in bufs.iter() {
+                differences |= first.addr() ^ other.addr();
+            }
+        }
+        // SAFETY: each call keeps within the span that it is given. Where alignment is needed, the
+        // buffers share it, and the bytes before their first whole word are taken first.
+        unsafe {
+            if differences % WORD != 0 {
+                all |= or_of_sums::<usize, 1, false>(bufs, &mut span);
+            } else {
+                let head = if NEEDS_ALIGNMENT { span.skew(first).wrapping_neg() % WORD } else { 0 };
+                all |= or_of_sums::<u8, 1, true>(bufs, &mut span.take(head.min(span.len())));
+                all |= or_of_sums::<usize, 8, NEEDS_ALIGNMENT>(bufs, &mut span);
+                all |= or_of_sums::<usize, 1, NEEDS_ALIGNMENT>(bufs, &mut span);
+            }
+            residue.cast::<usize>().write(all | or_of_sums::<u8, 1, true>(bufs, &mut span));
+        }
+    }
+}
+
+/// Takes `HELD` units at a time from `span` while there are that many, and ORs their sums together.
+///
+/// # Safety
+///
+/// Each buffer must be readable over `span`, and aligned at its start if `ALIGNED`.
+#[inline]
+unsafe fn or_of_sums<U: Unit, const HELD: usize, const ALIGNED: bool>(
+    bufs: &Inputs<'_>,
+    span: &mut Span,
+) -> usize {
+    let mut all = 0;
+    while span.len() >= HELD * size_of::<U>() {
+        let (at, mut sums) = (span.take(HELD * size_of::<U>()).start, [0; HELD]);
+        for buffer in bufs.iter() {
+            let units = buffer.wrapping_add(at).cast::<U>();
+            for (index, sum) in sums.iter_mut().enumerate() {
+                // SAFETY: these units were taken from `span`.
+                *sum ^= unsafe { read::<U, ALIGNED>(units.wrapping_add(index).cast()) }.into();
+            }
+        }
+        for sum in &sums {
+            all |= sum;
+        }
+    }
+    all
 }
 
 /// A pass in single words and then bytes, for what other loops leave. Returns as [`block`].
@@ -172,9 +222,9 @@ unsafe impl<const HELD: usize, const PREFETCH: bool> XorLoop for Words<HELD, PRE
 ///
 /// As for [`XorLoop::pass`].
 #[inline(never)]
-pub(super) unsafe fn remainder<const OP: Op>(
+pub(super) unsafe fn remainder<const OP: Op, const N: usize>(
     dest: *mut u8,
-    inputs: &[*const u8],
+    inputs: &[*const u8; N],
     mut span: Span,
 ) -> usize {
     let aligned = NEEDS_ALIGNMENT
@@ -184,14 +234,14 @@ pub(super) unsafe fn remainder<const OP: Op>(
     // SAFETY: each word and byte was taken from `span`, and `aligned` has tested every buffer.
     unsafe {
         while span.len() >= WORD {
-            let at = span.take(WORD).start;
+            let at = keep_rolled(span.take(WORD).start);
             residue |= match aligned {
                 true => block::<OP, usize, 1, true>(dest, inputs, at),
                 false => block::<OP, usize, 1, false>(dest, inputs, at),
             };
         }
         while span.len() > 0 {
-            residue |= block::<OP, u8, 1, true>(dest, inputs, span.take(1).start);
+            residue |= block::<OP, u8, 1, true>(dest, inputs, keep_rolled(span.take(1).start));
         }
     }
     residue

@@ -18,6 +18,7 @@ use static_assertions::assert_impl_all;
 
 use self::slot::Slot;
 use crate::error::XorError;
+use crate::pass::keep_rolled;
 use crate::template::XorBlockTemplate;
 use crate::template::generic::{
     XOR_BLOCK_8REGS, XOR_BLOCK_8REGS_P, XOR_BLOCK_32REGS, XOR_BLOCK_32REGS_P,
@@ -107,7 +108,7 @@ impl Registry {
     pub fn register(&self, template: &'static XorBlockTemplate) -> Result<(), XorError> {
         template.self_test().inspect_err(|error| self.withdraw_if_wrong(template, error))?;
         self.locked(|| {
-            let registered = self.list.get(MAX_BUILT_IN..).unwrap_or_default();
+            let registered = self.slots().get(MAX_BUILT_IN..).unwrap_or_default();
             let is_vacant = |slot: &&Slot| slot.load().role == Role::Vacant;
             let is_namesake =
                 |slot: &&Slot| !is_vacant(slot) && slot.load().template.name() == template.name();
@@ -141,7 +142,7 @@ impl Registry {
 
     /// The usable template of this name: see [`xor_find`](crate::xor_find).
     pub fn find(&self, name: &str) -> Option<&'static XorBlockTemplate> {
-        let mut entries = self.list.iter().rev().map(Slot::load);
+        let mut entries = self.slots().iter().rev().map(Slot::load);
         let found = entries.find(|it| it.role != Role::Vacant && it.template.name() == name);
         found.map(|entry| entry.template)
     }
@@ -190,7 +191,7 @@ impl Registry {
     /// Replaces the built-in templates with `row(0)`, `row(1)` and so on, and switches to `chosen`.
     /// It uses only plain loads and stores.
     pub(crate) fn install(&self, row: &dyn Fn(usize) -> Option<Entry>, chosen: Entry) {
-        let built_in = || (0..MAX_BUILT_IN).zip(&self.list);
+        let built_in = || (0..MAX_BUILT_IN).zip(self.slots());
         loop {
             built_in().for_each(|(index, slot)| slot.store(row(index).unwrap_or(VACANT)));
             self.active.store(chosen);
@@ -210,7 +211,7 @@ impl Registry {
             return;
         }
         let is_it = |entry: Entry| ptr::eq(entry.template, template);
-        for slot in &self.list {
+        for slot in self.slots() {
             slot.update(|old| is_it(old).then_some(VACANT));
         }
         let fallback = |old| Entry { template: &XOR_BLOCK_32REGS, ..old };
@@ -218,18 +219,22 @@ impl Registry {
     }
 
     fn copy_list(&self, snapshot: &mut Snapshot, only_candidates: bool) {
-        for (index, slot) in self.list.iter().enumerate() {
+        for (index, slot) in self.slots().iter().enumerate() {
             let Entry { template, role } = slot.load();
             if role == Role::Vacant {
                 continue;
             }
-            for earlier in snapshot.iter_mut() {
+            for earlier in keep_rolled(&mut snapshot[..]) {
                 earlier.take_if(|namesake| namesake.name() == template.name());
             }
             if let Some(place) = snapshot.get_mut(index) {
                 *place = (role == Role::Candidate || !only_candidates).then_some(template);
             }
         }
+    }
+
+    fn slots(&self) -> &[Slot] {
+        keep_rolled(&self.list[..])
     }
 
     fn locked<R>(&self, work: impl FnOnce() -> R) -> R {

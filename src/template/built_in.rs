@@ -1,16 +1,15 @@
 //! The entry points of a built-in template: each job, compiled for one loop and one guard.
 //!
 //! Each takes at most six scalars, so that all its arguments travel in registers. Each needs a CPU
-//! that can run `L` under `G`, a list of `count` buffers in `rest`, buffers that are valid over the
+//! that can run `L` under `G`, a list of `count` buffers (for a check, at least one), buffers that are valid over the
 //! span, and those that it writes apart from the others.
 
 use core::ffi::CStr;
-use core::marker::PhantomData;
 use core::pin::pin;
 
 use super::{Jobs, XorBlockTemplate};
 use crate::cpu::Cpu;
-use crate::fpu::FpuGuard;
+use crate::fpu::{FpuGuard, saves_on_the_stack};
 use crate::job::{Check, Fold, Update, run, run_in_pieces};
 use crate::pass::dispatch::LoopTable;
 use crate::pass::{Addresses, Inputs, Span, XorLoop};
@@ -22,7 +21,7 @@ pub(super) struct BuiltIn {
     pub(super) c_name: &'static CStr,
     pub(super) fold: FoldFn,
     pub(super) update: unsafe fn(*mut u8, *mut u8, *const u8, usize),
-    pub(super) check: unsafe fn(*const u8, Addresses, usize, Span) -> Option<usize>,
+    pub(super) check: unsafe fn(Addresses, usize, Span) -> Option<usize>,
     /// For the self-test: `fold` as it runs on far longer buffers. It needs a line or more.
     pub(super) streamed_fold: Option<FoldFn>,
 }
@@ -76,15 +75,19 @@ unsafe fn update<L: XorLoop, G: FpuGuard>(
 }
 
 unsafe fn check<L: XorLoop, G: FpuGuard>(
-    first: *const u8,
-    rest: Addresses,
+    bufs: Addresses,
     count: usize,
     span: Span,
 ) -> Option<usize> {
     // SAFETY: the module's contract gives `run` all that it asks.
     unsafe {
-        let rest = Inputs::from_parts(rest, count);
-        run::<L, G>(Check::<G> { first, rest, span, guard: PhantomData })
+        let bufs = Inputs::from_parts(bufs, count);
+        // Scalar code gains nothing from longer runs.
+        if const { L::REGISTERS.is_none() || saves_on_the_stack::<G>() } {
+            run::<L, G>(Check::<false> { bufs, span })
+        } else {
+            run::<L, G>(Check::<true> { bufs, span })
+        }
     }
 }
 

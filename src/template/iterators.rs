@@ -8,13 +8,13 @@ use core::num::NonZeroUsize;
 use core::slice;
 
 use super::XorBlockTemplate;
-use super::user::{SMALL_SUMS, first_nonzero_sum};
+use super::user::first_nonzero_sum;
 use crate::error::{Buffer, XorError};
-use crate::job::BadSectors;
-use crate::pass::{Inputs, Span};
+use crate::job::{BadSectors, Fold, in_scalar};
+use crate::pass::{Inputs, Span, keep_rolled};
 
-/// The most buffers that are listed on the stack at once. More take several batches.
-const BATCH: usize = 18;
+/// The most buffers that are listed on the stack at once. A check of fewer runs as one job.
+const BATCH: usize = 26;
 
 /// Room for the addresses of one batch.
 type Room = [MaybeUninit<*const u8>; BATCH];
@@ -47,7 +47,8 @@ where
         offset: usize,
     ) -> Result<Inputs<'r>, XorError> {
         let mut listed = 0;
-        while let Some(place) = room.get_mut(listed) {
+        // SAFETY: `keep_rolled` returns what it is given, so this is the whole room.
+        for place in unsafe { room.get_unchecked_mut(..keep_rolled(BATCH)) } {
             let Some(buffer) = self.buffers.next() else { break };
             let bytes: &'a [u8] = buffer.as_ref();
             (self.name)(self.index).require_length(bytes, self.len)?;
@@ -69,32 +70,6 @@ where
         Ok(())
     }
 
-    /// XORs the buffers to come into `dest`, from `offset` in each.
-    ///
-    /// # Safety
-    ///
-    /// `offset + dest.len()` must be at most `len`.
-    #[inline(always)]
-    unsafe fn xor_into(
-        &mut self,
-        template: &XorBlockTemplate,
-        room: &mut Room,
-        dest: &mut [u8],
-        offset: usize,
-    ) -> Result<(), XorError> {
-        loop {
-            // SAFETY: each source has `dest.len()` bytes from `offset`, and is borrowed apart from
-            // `dest`.
-            unsafe {
-                let batch = self.next_batch(room, offset)?;
-                template.gen_unchecked(dest.as_mut_ptr(), batch, dest.len());
-                if batch.len() < BATCH {
-                    return Ok(());
-                }
-            }
-        }
-    }
-
     /// `xor_gen`, or with `OVERWRITE`, `xor_parity`.
     #[inline(always)]
     fn fold<const OVERWRITE: bool>(
@@ -106,20 +81,25 @@ where
         let (mut walk, mut room) = (Self { buffers, index: 0, len: dest.len(), name }, EMPTY);
         // SAFETY: each source is as long as `dest`, and borrowed apart from it.
         unsafe {
-            let batch = walk.next_batch(&mut room, 0)?;
-            let more = batch.len() == BATCH;
-            if more {
+            let mut batch = walk.next_batch(&mut room, 0)?;
+            if batch.len() == BATCH {
                 walk.require_lengths()?;
             }
+            let (len, dest) = (dest.len(), dest.as_mut_ptr());
             match OVERWRITE {
-                true => template.parity_unchecked(dest.as_mut_ptr(), batch, dest.len()),
-                false => template.gen_unchecked(dest.as_mut_ptr(), batch, dest.len()),
+                true => template.parity_unchecked(dest, batch, len),
+                false => template.gen_unchecked(dest, batch, len),
             }
-            if more { walk.xor_into(template, &mut room, dest, 0) } else { Ok(()) }
+            while batch.len() == BATCH {
+                batch = walk.next_batch(&mut room, 0)?;
+                template.gen_unchecked(dest, batch, len);
+            }
         }
+        Ok(())
     }
 
-    /// The first bad byte in `span`, for more buffers than one batch holds.
+    /// The first bad byte in `span`, for more buffers than one batch holds. It takes scalar code, as
+    /// the stack has no room for both partial sums and a guard.
     ///
     /// # Safety
     ///
@@ -128,13 +108,21 @@ where
     #[inline(never)]
     unsafe fn first_bad_byte(
         &self,
-        template: &XorBlockTemplate,
         room: &mut Room,
         span: Span,
     ) -> Result<Option<usize>, XorError> {
-        first_nonzero_sum::<SMALL_SUMS, _>(span, |sums, offset| {
-            // SAFETY: the sums stand for a piece of `span` that starts at `offset`.
-            unsafe { self.clone().xor_into(template, room, sums, offset) }
+        first_nonzero_sum(span, |sums, offset| {
+            let (mut walk, whole, sums) =
+                (self.clone(), Span::whole(sums.len()), sums.as_mut_ptr());
+            loop {
+                let batch = walk.next_batch(room, offset)?;
+                // SAFETY: the sums stand for a piece of `span` that starts at `offset`, so each
+                // buffer has that many bytes from there.
+                unsafe { in_scalar(Fold::new(sums, sums, batch, whole)) };
+                if batch.len() < BATCH {
+                    return Ok(());
+                }
+            }
         })
     }
 }
@@ -189,7 +177,7 @@ impl XorBlockTemplate {
                 return self.check_unchecked(batch, all.len);
             }
             all.require_lengths()?;
-            match all.first_bad_byte(self, &mut room, Span::whole(all.len))? {
+            match all.first_bad_byte(&mut room, Span::whole(all.len))? {
                 Some(offset) => Err(XorError::ParityMismatch { offset }),
                 None => Ok(()),
             }
@@ -213,7 +201,7 @@ impl XorBlockTemplate {
             scrub.next(|span| unsafe {
                 let outcome = match all.clone().next_batch(&mut room, 0) {
                     Ok(batch) if batch.len() < BATCH => return self.probe(batch, span),
-                    Ok(_) => all.first_bad_byte(self, &mut room, span).ok(),
+                    Ok(_) => all.first_bad_byte(&mut room, span).ok(),
                     Err(_) => None,
                 };
                 // If a buffer has changed its length, the span is unchecked, and so not called clean.

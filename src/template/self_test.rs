@@ -4,7 +4,7 @@ use super::scratch::{list_in, noise, with_scratch};
 use super::user::{Accumulate, User};
 use super::{Jobs, XorBlockTemplate};
 use crate::error::XorError;
-use crate::pass::{Inputs, LINE, WIDEST_PASS};
+use crate::pass::{Inputs, LINE, WIDEST_PASS, keep_rolled};
 
 /// Every count of sources up to this is tested.
 const MAX_SOURCES: usize = 33;
@@ -84,11 +84,11 @@ impl<'a> Bench<'a> {
         test: fn(&mut Self, Shape<'a>) -> Result<(), XorError>,
     ) -> Result<(), XorError> {
         let (noise, longest) = (self.noise, self.work.len().saturating_sub(LINE));
-        for &spacing in &[ALIGNED, MISALIGNED] {
+        for &spacing in keep_rolled(&[ALIGNED, MISALIGNED][..]) {
             let mut test = |len: usize, sources| {
                 test(self, Shape { noise, len: len.min(longest), sources, spacing })
             };
-            for (index, &len) in SHORT_LENGTHS.iter().enumerate() {
+            for (index, &len) in keep_rolled(&SHORT_LENGTHS[..]).iter().enumerate() {
                 test(len, 1 + index % 4)?;
             }
             for sources in 0..MAX_SOURCES + 1 {
@@ -121,8 +121,13 @@ impl<'a> Bench<'a> {
         require(right, template, "xor_parity")?;
 
         // First clean, and then with each new bad byte before the last one.
-        for (bit, &bad) in [len, len.saturating_sub(1), len / 2, 0].iter().enumerate() {
-            let expected = dest.get_mut(bad).map(|byte| *byte ^= 0x80 >> bit).map(|()| bad);
+        for (bit, &bad) in
+            keep_rolled(&[len, len.saturating_sub(1), len / 2, 0][..]).iter().enumerate()
+        {
+            let expected = dest
+                .get_mut(bad)
+                .map(|byte| *byte ^= 0x80_u8.rotate_right(bit as u32))
+                .map(|()| bad);
             let member = |index| if index < sources { shape.window(index + 1) } else { &*dest };
             let right = match template.xor_check(list_in(self.list, sources + 1, member)) {
                 Err(XorError::ParityMismatch { offset }) => expected == Some(offset),

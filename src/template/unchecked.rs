@@ -5,7 +5,6 @@
 
 use core::num::NonZeroUsize;
 
-use super::built_in::BuiltIn;
 use super::{Jobs, XorBlockTemplate};
 use crate::error::XorError;
 use crate::job::first_bad_unit;
@@ -63,7 +62,8 @@ impl XorBlockTemplate {
         // SAFETY: the module's contract, and holding the template proves that it can run.
         unsafe {
             match &self.jobs {
-                Jobs::BuiltIn(jobs) => jobs.probe(bufs, span),
+                _ if bufs.len() == 0 => None,
+                Jobs::BuiltIn(jobs) => (jobs.check)(bufs.addresses(), bufs.len(), span),
                 Jobs::User(user) => user.first_bad_byte(bufs.addresses(), bufs.len(), span),
             }
         }
@@ -80,26 +80,20 @@ impl XorBlockTemplate {
             match (self.probe(bufs, Span::whole(len)), &self.jobs) {
                 (None, _) => return Ok(()),
                 (Some(offset), Jobs::User(_)) => offset,
-                (Some(offset), Jobs::BuiltIn(jobs)) => jobs.first_bad_byte(&{ bufs }, offset, len),
+                (Some(offset), Jobs::BuiltIn(_)) => {
+                    self.search(&{ bufs }, Span::whole(len), offset)
+                }
             }
         };
         Err(XorError::ParityMismatch { offset })
     }
-}
 
-impl BuiltIn {
-    #[inline(always)]
-    unsafe fn probe(&self, mut bufs: Inputs<'_>, span: Span) -> Option<usize> {
-        let first = bufs.take_first()?;
-        // SAFETY: the module's contract, and `bufs` now lists the others.
-        unsafe { (self.check)(first, bufs.addresses(), bufs.len(), span) }
-    }
-
+    /// The first bad byte in `span`, which a probe has rejected with `clean_until`.
     #[cold]
     #[inline(never)]
-    unsafe fn first_bad_byte(&self, bufs: &Inputs<'_>, clean_until: usize, len: usize) -> usize {
+    unsafe fn search(&self, bufs: &Inputs<'_>, span: Span, clean_until: usize) -> usize {
         // SAFETY: the module's contract, and the search keeps within the span that it is given.
-        let probe = |span| unsafe { self.probe(*bufs, span) };
-        first_bad_unit(Span::whole(len), clean_until, NonZeroUsize::MIN, probe)
+        let probe = |part| unsafe { self.probe(*bufs, part) };
+        first_bad_unit(span, clean_until, NonZeroUsize::MIN, probe)
     }
 }

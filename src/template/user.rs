@@ -1,18 +1,18 @@
 //! A user's template: the functions that it supplies, and the jobs derived from them.
 //!
 //! The `unsafe` methods of [`User`] have the contract of [`unchecked`](super::unchecked). Those
-//! that take `Addresses` need a list of `count` buffers.
+//! that take `Addresses` need a list of `count` buffers, and at least one.
 
 use core::convert::Infallible;
 use core::slice;
 
 use super::{Jobs, XorBlockTemplate};
+use crate::job::first_bad_byte_in_scalar;
 use crate::pass::scalar::Fallback;
-use crate::pass::{Addresses, FOLD, Inputs, Span, dispatch};
+use crate::pass::{Addresses, FOLD, Inputs, Span, dispatch, keep_rolled};
 
-/// The words of sums that a derived check keeps on the stack: with no guard there, and beside one.
-const LARGE_SUMS: usize = 1024 / size_of::<usize>();
-pub(super) const SMALL_SUMS: usize = 256 / size_of::<usize>();
+/// The partial sums that a check made of `xor_gen` keeps on the stack.
+const SUMS_BYTES: usize = 640;
 
 /// A derived update takes three passes over this much of each buffer, while it is in L1.
 const UPDATE_PIECE: usize = 8 * 1024;
@@ -33,6 +33,8 @@ pub(super) enum Accumulate {
         /// For the self-test, which scalar code must not answer: it takes a line or more, and
         /// returns `false` if the guard declines.
         without_fallback: unsafe fn(&mut [u8], &Inputs<'_>) -> bool,
+        /// Then there is no room for partial sums, and scalar code does the checks.
+        guard_saves_on_the_stack: bool,
     },
 }
 
@@ -179,14 +181,13 @@ impl User {
             if let Some(outcome) = self.check.and_then(|check| call_check(check, bufs, span)) {
                 return outcome;
             }
-            let add = |sums: &mut [u8], offset| {
+            if let Accumulate::Simd { guard_saves_on_the_stack: true, .. } = self.accumulate {
+                return first_bad_byte_in_scalar(&bufs, span);
+            }
+            let Ok(found) = first_nonzero_sum(span, |sums, offset| {
                 self.accumulate(sums, &bufs, offset);
                 Ok::<(), Infallible>(())
-            };
-            let Ok(found) = match self.accumulate {
-                Accumulate::Safe(_) => first_nonzero_sum::<LARGE_SUMS, _>(span, add),
-                Accumulate::Simd { .. } => first_nonzero_sum::<SMALL_SUMS, _>(span, add),
-            };
+            });
             found
         }
     }
@@ -242,7 +243,7 @@ pub(super) unsafe fn for_each_group<const GROUP: usize>(
 ) {
     while bufs.len() > 0 {
         let (mut windows, count): ([&[u8]; GROUP], _) = ([&[]; GROUP], bufs.len().min(GROUP));
-        for window in &mut windows {
+        for window in keep_rolled(&mut windows[..]) {
             let Some(buffer) = bufs.take_first() else { break };
             // SAFETY: these bytes are valid and unchanged.
             *window = unsafe { slice::from_raw_parts(buffer.add(span.start), span.len()) };
@@ -254,20 +255,19 @@ pub(super) unsafe fn for_each_group<const GROUP: usize>(
 /// A check made of `xor_gen`. For each piece of `span`, `add` gets zeroed sums and the piece's
 /// offset, and XORs every buffer into them.
 #[inline(never)]
-pub(super) fn first_nonzero_sum<const WORDS: usize, E>(
+pub(super) fn first_nonzero_sum<E>(
     mut span: Span,
     mut add: impl FnMut(&mut [u8], usize) -> Result<(), E>,
 ) -> Result<Option<usize>, E> {
     // A piece that passes leaves the sums zero for the next.
-    let mut words = [0_usize; WORDS];
-    while let Some(piece) = span.take_up_to(size_of_val(&words)) {
-        // SAFETY: the piece is no longer than the words, and any bytes make a valid word.
-        let sums = unsafe { slice::from_raw_parts_mut(words.as_mut_ptr().cast(), piece.len()) };
+    let mut room = [0; SUMS_BYTES];
+    while let Some(piece) = span.take_up_to(SUMS_BYTES) {
+        let sums = room.get_mut(..piece.len()).unwrap_or_default();
         add(sums, piece.start)?;
-        // Words are quicker to test than bytes. The room past a short last piece is still zero.
-        if words.iter().fold(0, |all, word| all | word) != 0 {
-            let mut sums = words.iter().flat_map(|word| word.to_ne_bytes());
-            return Ok(sums.position(|sum| sum != 0).map(|at| piece.start.wrapping_add(at)));
+        let (alone, whole) = ([sums.as_ptr()], Span::whole(sums.len()));
+        // SAFETY: the list is of one buffer, which is that long.
+        if let Some(at) = unsafe { first_bad_byte_in_scalar(&Inputs::of_pointers(&alone), whole) } {
+            return Ok(Some(piece.start.wrapping_add(at)));
         }
     }
     Ok(None)

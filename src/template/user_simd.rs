@@ -6,7 +6,7 @@ use core::slice;
 use super::XorBlockTemplate;
 use super::user::{Accumulate, for_each_group};
 use crate::cpu::{Cpu, Features};
-use crate::fpu::{FpuGuard, RegisterSet, section};
+use crate::fpu::{FpuGuard, RegisterSet, saves_on_the_stack, section};
 use crate::job::{Fold, in_scalar, in_sections, worth_a_section};
 use crate::pass::{Inputs, Span};
 
@@ -44,7 +44,8 @@ pub unsafe trait SimdXor {
 
 impl XorBlockTemplate {
     /// The template for your SIMD loop under the guard `G`, or `None` if it cannot run here. The
-    /// other three jobs are derived from the loop.
+    /// other three jobs are derived from the loop, except that beside a guard with a save area, such
+    /// as the stock one, checks run in scalar code to spare the stack.
     pub fn simd<T: SimdXor, G: FpuGuard>(cpu: Cpu) -> Option<&'static Self> {
         let template = const {
             // SAFETY: the template is handed out only if the tests below pass.
@@ -54,6 +55,7 @@ impl XorBlockTemplate {
                     Accumulate::Simd {
                         guarded: guarded::<T, G>,
                         without_fallback: without_fallback::<T, G>,
+                        guard_saves_on_the_stack: saves_on_the_stack::<G>(),
                     },
                 )
             }

@@ -5,7 +5,7 @@ use core::ffi::CStr;
 
 use crate::cpu::{Cpu, Features};
 use crate::fpu::{FpuGuard, RegisterSet};
-use crate::pass::{CHECK, Op, Span, UPDATE, XorLoop};
+use crate::pass::{CHECK, Inputs, Op, Span, UPDATE, XorLoop};
 use crate::template::XorBlockTemplate;
 
 /// `neon`, if `cpu` and the guard can run it.
@@ -27,7 +27,7 @@ pub(super) const EOR3: Variant = 2;
 
 pub(super) struct Neon<const VARIANT: Variant>;
 
-// SAFETY: `neon.s` uses NEON on v16-31, or v16-18 if narrow, and `eor3` only for `EOR3`. A step
+// SAFETY: the assembly uses NEON on v16-31, or v16-18 if narrow, and `eor3` only for `EOR3`. A step
 // runs only while more than `MIN_LEN` bytes are left, and the last `MIN_LEN` are in `span`.
 unsafe impl<const VARIANT: Variant> XorLoop for Neon<VARIANT> {
     const NAME: &'static CStr = if VARIANT == EOR3 { c"eor3" } else { c"neon" };
@@ -70,6 +70,28 @@ unsafe impl<const VARIANT: Variant> XorLoop for Neon<VARIANT> {
                 out("v16") _, out("v17") _, out("v18") _, out("v19") _, out("v20") _, out("v21") _,
                 out("v22") _, out("v23") _, out("v24") _, out("v25") _, out("v26") _, out("v27") _,
                 out("v28") _, out("v29") _, out("v30") _, out("v31") _,
+                options(nostack),
+            );
+        }
+    }
+
+    unsafe fn check_list(residue: *mut u8, bufs: &Inputs<'_>, span: Span) {
+        let (first, end, spacing) = bufs.as_raw();
+        // SAFETY: the caller's contract. The block changes only the registers named, and the flags.
+        unsafe {
+            asm!(
+                include_str!("check_list.s"),
+                step = const Self::MIN_LEN,
+                first = in(reg) first,
+                end = in(reg) end,
+                spacing = in(reg) spacing,
+                residue = in(reg) residue,
+                last_step = in(reg) span.end - Self::MIN_LEN,
+                at = inout(reg) span.start => _,
+                entry = out(reg) _,
+                buffer = out(reg) _,
+                out("v16") _, out("v17") _, out("v18") _, out("v19") _, out("v20") _, out("v21") _,
+                out("v22") _, out("v23") _, out("v24") _, out("v25") _, out("v26") _, out("v27") _,
                 options(nostack),
             );
         }

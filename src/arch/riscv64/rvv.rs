@@ -6,7 +6,7 @@ use core::ffi::CStr;
 use super::save::vtype_for;
 use crate::cpu::{Cpu, Features};
 use crate::fpu::{FpuGuard, RegisterSet};
-use crate::pass::{CHECK, Op, Span, UPDATE, XorLoop};
+use crate::pass::{CHECK, Inputs, Op, Span, UPDATE, XorLoop};
 use crate::template::XorBlockTemplate;
 
 /// `rvv`, if `cpu` and the guard can run it.
@@ -19,7 +19,7 @@ pub fn rvv<G: FpuGuard>(cpu: Cpu) -> Option<&'static XorBlockTemplate> {
 /// otherwise for all of `Rvv`, which is the set that guards with a task's save area know.
 pub(super) struct Rvv<const ASKS_FOR_FEW: bool>;
 
-// SAFETY: `rvv.s` uses V on the groups at v16 and v24, at the size that `RvvFew` allows. `vsetvl`
+// SAFETY: the assembly uses V on the groups at v16 and v24, at the size that `RvvFew` allows. `vsetvl`
 // never grants more bytes than are left.
 unsafe impl<const ASKS_FOR_FEW: bool> XorLoop for Rvv<ASKS_FOR_FEW> {
     const NAME: &'static CStr = c"rvv";
@@ -53,6 +53,21 @@ unsafe impl<const ASKS_FOR_FEW: bool> XorLoop for Rvv<ASKS_FOR_FEW> {
                 in("t4") vtype_for(RegisterSet::RvvFew),
                 in("a0") input(0), in("a1") input(1), in("a2") input(2), in("a3") input(3),
                 in("a4") input(4), in("a5") input(5), in("a6") input(6), in("a7") input(7),
+                clobber_abi("C"),
+                options(nostack),
+            );
+        }
+    }
+
+    unsafe fn check_list(residue: *mut u8, bufs: &Inputs<'_>, span: Span) {
+        let (first, end, spacing) = bufs.as_raw();
+        // SAFETY: the caller's contract. t0-t3, a0-a6 and vector state are all that the block
+        // changes, and the C convention lets it.
+        unsafe {
+            asm!(
+                include_str!("check_list.s"),
+                in("a0") residue, in("a1") first, in("a2") end, in("a3") spacing,
+                in("a4") span.start, in("a5") span.len(), in("a6") vtype_for(RegisterSet::RvvFew),
                 clobber_abi("C"),
                 options(nostack),
             );

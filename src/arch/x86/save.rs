@@ -97,9 +97,7 @@ impl SaveArea {
                 // exception that the owner left pending.
                 #[cfg(target_arch = "x86")]
                 RegisterSet::Mmx => transfer!(room, "fnsave [{room}]"),
-                RegisterSet::Xmm => {
-                    transfer!(room, for_registers!(r"\n < 6", r"movups [{room} + 32 * \n], xmm\n"));
-                }
+                RegisterSet::Xmm => save_xmm(room),
                 RegisterSet::Ymm => return self.save_low_registers(),
                 #[cfg(target_arch = "x86_64")]
                 RegisterSet::Zmm if enabled_state() & XCR0_AVX512 == XCR0_AVX512 => asm!(
@@ -271,8 +269,17 @@ unsafe fn enabled_state() -> u32 {
 
 /// # Safety
 ///
+/// SSE must be on, and `room` must have space for xmm0-5, 32 bytes apart.
+#[inline(never)]
+unsafe fn save_xmm(room: *mut u8) {
+    // SAFETY: the stores are of those six registers.
+    unsafe { transfer!(room, for_registers!(r"\n < 6", r"movups [{room} + 32 * \n], xmm\n")) }
+}
+
+/// # Safety
+///
 /// SSE must be on, and `room` must hold xmm0-5, 32 bytes apart.
-#[inline(always)]
+#[inline(never)]
 unsafe fn restore_xmm(room: *mut u8) {
     // SAFETY: the loads are of those six registers.
     unsafe { transfer!(room, for_registers!(r"\n < 6", r"movups xmm\n, [{room} + 32 * \n]")) }

@@ -34,7 +34,8 @@ unsafe impl<const PREFETCHES: bool> XorLoop for Sse<PREFETCHES> {
     define_pass! {
         vector_bytes: 16,
         prefetch: if PREFETCHES { 256 } else { 0 },
-        unroll: [Unroll::from_inputs(1, 1, 64)],
+        // A wide pass has enough to do in one vector, but it prefetches once a line.
+        unroll: [Unroll::from_inputs(1, 1, 64), Unroll::from_inputs(6, 1, if PREFETCHES { 64 } else { 16 })],
         macros: r"
         .macro raid_xor_load r, at;  movups xmm\r, [\at];              .endm
         .macro raid_xor_store r, at; movups [\at], xmm\r;              .endm

@@ -43,8 +43,22 @@ pub(super) const fn within_registers(inputs: usize) -> usize {
     if cfg!(target_arch = "x86") && inputs > 4 { 4 } else { inputs }
 }
 
-/// Defines `MIN_LEN`, `RESIDUE` and `pass` of an [`XorLoop`](crate::pass::XorLoop). The pass keeps
-/// within its span if `macros` move `vector_bytes` at a time.
+/// Assembly that ends a block, as the next in this object file defines the macros anew.
+macro_rules! forget_template_macros {
+    () => {
+        r"
+        .irp name, load, store, xor, xor_two, or, clear, finish
+            .purgem raid_xor_\name
+        .endr
+        .if {can_stream}
+            .purgem raid_xor_stream
+        .endif
+        "
+    };
+}
+
+/// Defines `MIN_LEN`, `RESIDUE` and the functions of an [`XorLoop`](crate::pass::XorLoop). They keep
+/// within their span if `macros` move `vector_bytes` at a time.
 ///
 /// `prefetch` is how far ahead to prefetch each line of each input, or 0.
 macro_rules! define_pass {
@@ -53,11 +67,11 @@ macro_rules! define_pass {
         const RESIDUE: usize = $bytes;
 
         #[cfg(target_arch = "x86")]
-        define_pass!($bytes, $prefetch, $unroll, $macros, "ecx", 0 1 2 3);
+        define_pass!($bytes, $prefetch, $unroll, $macros, "ecx" "eax" "edx", 0 1 2 3);
         #[cfg(target_arch = "x86_64")]
-        define_pass!($bytes, $prefetch, $unroll, $macros, "rcx", 0 1 2 3 4 5 6 7 8 9 10 11);
+        define_pass!($bytes, $prefetch, $unroll, $macros, "rcx" "rax" "rdx", 0 1 2 3 4 5 6 7 8 9 10 11);
     };
-    ($bytes:literal, $prefetch:expr, $unroll:expr, $macros:literal, $index:tt, $($input:literal)+) => {
+    ($bytes:literal, $prefetch:expr, $unroll:expr, $macros:literal, $index:tt $entry:tt $buffer:tt, $($input:literal)+) => {
         #[inline(always)]
         unsafe fn pass<const OP: $crate::pass::Op, const N: usize>(
             dest: *mut u8,
@@ -71,10 +85,6 @@ macro_rules! define_pass {
                 // SAFETY: `span` is valid in both buffers, and a streamed `dest` is no input.
                 return unsafe { super::xor_loop::copy(dest, src, span.len()) };
             }
-            let mut ends = inputs;
-            for end in &mut ends {
-                *end = end.wrapping_add(span.end);
-            }
             // SAFETY: the caller's contract, with each pointer moved to the end of `span`. The
             // block changes only the index, the flags and vector registers, all of them declared.
             unsafe {
@@ -82,11 +92,12 @@ macro_rules! define_pass {
                     $macros,
                     include_str!("xor_loop.s"),
                     concat!("raid_xor_pass ", $index, ", {dest}", $(", {", $input, "}"),+),
-                    // The next block in this object file defines the macros anew.
-                    "raid_xor_forget_macros",
-                    ".purgem raid_xor_forget_macros",
+                    ".irp name, each, add_inputs, sum, update, replace, prefetch, step, pass",
+                    r".purgem raid_xor_\name",
+                    ".endr",
+                    forget_template_macros!(),
                     // Operands past the Nth repeat the first, and so take no register of their own.
-                    $(in(reg) ends[const { if $input < N { $input } else { 0 } }],)+
+                    $(in(reg) inputs[const { if $input < N { $input } else { 0 } }].wrapping_add(span.end),)+
                     dest = in(reg) if OP == CHECK { dest } else { dest.wrapping_add(span.end) },
                     input_count = const N,
                     op = const OP,
@@ -101,6 +112,35 @@ macro_rules! define_pass {
                     prefetch = const $prefetch,
                     can_stream = const (Self::MAX_STREAMED > 1) as u8,
                     inout($index) span.len().wrapping_neg() => _,
+                    clobber_abi("C"),
+                    options(nostack),
+                );
+            }
+        }
+
+        unsafe fn check_list(residue: *mut u8, bufs: &$crate::pass::Inputs<'_>, span: $crate::pass::Span) {
+            let (first, end, spacing) = bufs.as_raw();
+            // These are in memory because 32-bit x86 has too few registers for them.
+            let bounds = [first.cast::<u8>(), end.cast(), core::ptr::without_provenance(span.end), residue];
+            // SAFETY: the caller's contract. The block changes only the three registers named, the
+            // flags and vector registers, all of them declared.
+            unsafe {
+                core::arch::asm!(
+                    $macros,
+                    include_str!("check_list.s"),
+                    concat!("raid_xor_check_list ", $index, ", ", $entry, ", ", $buffer),
+                    ".purgem raid_xor_check_list",
+                    forget_template_macros!(),
+                    bounds = in(reg) &raw const bounds,
+                    spacing = in(reg) spacing,
+                    word = const size_of::<usize>(),
+                    vector = const $bytes,
+                    // Only AVX-512's guard saves ten registers.
+                    abreast = const if $bytes == 64 { 8 } else { 4 },
+                    can_stream = const (Self::MAX_STREAMED > 1) as u8,
+                    inout($index) span.start => _,
+                    out($entry) _,
+                    out($buffer) _,
                     clobber_abi("C"),
                     options(nostack),
                 );

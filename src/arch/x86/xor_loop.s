@@ -18,14 +18,13 @@
 #   stride        bytes in one turn of the main loop
 #   in_pairs      whether inputs are taken two at a time
 #   prefetch      how far ahead to prefetch, or 0
-#   can_stream    whether the template has raid_xor_stream
 #
 # A template supplies these macros, where `r` and `s` are registers from 0 to 9:
 #
 #   raid_xor_load r, at             raid_xor_or r, s
 #   raid_xor_store r, at            raid_xor_clear r
-#   raid_xor_stream r, at           raid_xor_finish
-#   raid_xor_xor r, at
+#   raid_xor_xor r, at              raid_xor_finish
+#   raid_xor_stream r, at           only if it streams more than one input
 #   raid_xor_xor_two r, at, other   reads `at` once, and leaves that vector in register 0
 #
 # Register 0 is the template's to use. Register 1 holds `last` or a check's OR, and 2 and up the sums.
@@ -169,13 +168,4 @@
     sfence
   .endif
     raid_xor_finish
-.endm
-
-.macro raid_xor_forget_macros
-  .irp name, load, store, xor, xor_two, or, clear, finish, each, add_inputs, sum, update, replace, prefetch, step, pass
-    .purgem raid_xor_\name
-  .endr
-  .if {can_stream}
-    .purgem raid_xor_stream
-  .endif
 .endm
