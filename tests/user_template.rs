@@ -88,7 +88,7 @@ fn wrong_templates_fail_the_oracle_and_the_self_test_and_are_not_registered() {
     let registry = Registry::new();
     for (template, job) in &WRONG {
         let mut outcomes = [5, 6, 11, 33].into_iter().map(|count| verify(template, 5003, count));
-        assert!(outcomes.find_map(Result::err).unwrap().contains(job), "{template:?}");
+        assert!(outcomes.any(|it| it.is_err_and(|error| error.contains(job))), "{template:?}");
         let failure = XorError::SelfTestFailed { template: template.name(), job };
         assert_eq!(template.self_test(), Err(failure));
         assert_eq!(registry.register(template), Err(failure));

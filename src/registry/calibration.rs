@@ -3,6 +3,8 @@
 use core::fmt;
 
 use super::{MAX_TEMPLATES, Snapshot};
+use crate::error::XorError;
+use crate::pass::keep_rolled;
 use crate::template::XorBlockTemplate;
 
 /// What calibration found out about one candidate.
@@ -17,6 +19,9 @@ pub enum Speed {
     Failed,
 }
 
+/// Each in its candidate's place.
+pub(super) type Speeds = [Speed; MAX_TEMPLATES];
+
 /// The results of [`calibrate_xor_blocks`](crate::calibrate_xor_blocks). It prints like Linux's
 /// boot log:
 ///
@@ -28,26 +33,25 @@ pub enum Speed {
 /// ```
 #[derive(Clone, Debug)]
 pub struct Calibration {
-    pub(super) candidates: Snapshot,
-    /// Each in its candidate's place.
-    pub(super) speeds: [Speed; MAX_TEMPLATES],
-    pub(super) chosen: &'static XorBlockTemplate,
+    candidates: Snapshot,
+    speeds: Speeds,
+    chosen: &'static XorBlockTemplate,
 }
 
 impl Calibration {
-    /// A report with no candidates.
-    #[inline]
-    pub(super) fn skipped(chosen: &'static XorBlockTemplate) -> Self {
-        Self {
-            candidates: [None; MAX_TEMPLATES],
-            speeds: [Speed::Unmeasured; MAX_TEMPLATES],
-            chosen,
-        }
+    /// It never fails. Returning the caller's own type lets it be built in place.
+    #[inline(never)]
+    pub(super) fn report(
+        candidates: &Snapshot,
+        speeds: &Speeds,
+        chosen: &'static XorBlockTemplate,
+    ) -> Result<Self, XorError> {
+        Ok(Self { candidates: *candidates, speeds: *speeds, chosen })
     }
 
     /// Each candidate and its speed, in order of registration. Empty if a template was forced.
     pub fn results(&self) -> impl Iterator<Item = (&'static XorBlockTemplate, Speed)> + Clone {
-        let places = self.candidates.iter().zip(&self.speeds);
+        let places = keep_rolled(&self.candidates[..]).iter().zip(&self.speeds);
         places.filter_map(|(&candidate, &speed)| Some((candidate?, speed)))
     }
 
@@ -55,25 +59,22 @@ impl Calibration {
     pub fn chosen(&self) -> &'static XorBlockTemplate {
         self.chosen
     }
+}
 
-    /// A candidate too quick for the clock may be the best, so then none is ranked.
-    fn is_ranked(&self) -> bool {
-        self.results().all(|(_, speed)| speed != Speed::Unmeasured)
-    }
-
-    /// The fastest candidate, or `current` if they cannot be ranked.
-    pub(super) fn winner(&self, current: &'static XorBlockTemplate) -> &'static XorBlockTemplate {
-        let (mut winner, mut best) = (current, 0);
-        for (template, speed) in self.results() {
-            match speed {
-                // The last of equals wins, as in Linux.
-                Speed::MbPerSec(speed) if speed >= best => (winner, best) = (template, speed),
-                Speed::MbPerSec(_) | Speed::Failed => {}
-                Speed::Unmeasured => return current,
+/// The fastest candidate. One too quick for the clock may be the best, so then there is none.
+pub(super) fn winner(candidates: &Snapshot, speeds: &Speeds) -> Option<&'static XorBlockTemplate> {
+    let (mut winner, mut best) = (None, 0);
+    for (&candidate, &speed) in keep_rolled(&candidates[..]).iter().zip(speeds) {
+        match (candidate, speed) {
+            // The last of equals wins, as in Linux.
+            (Some(_), Speed::MbPerSec(speed)) if speed >= best => {
+                (winner, best) = (candidate, speed)
             }
+            (Some(_), Speed::Unmeasured) => return None,
+            _ => {}
         }
-        winner
     }
+    winner
 }
 
 impl fmt::Display for Calibration {
@@ -83,7 +84,7 @@ impl fmt::Display for Calibration {
             return write!(f, "xor: automatically using best checksumming function   {chosen}");
         }
         f.write_str("xor: measuring software checksum speed\n")?;
-        if !self.is_ranked() {
+        if self.results().any(|(_, speed)| speed == Speed::Unmeasured) {
             f.write_str("xor: the clock is too coarse to rank templates, so the choice stays\n")?;
         }
         for (template, speed) in self.results() {

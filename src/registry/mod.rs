@@ -14,7 +14,7 @@ use core::{fmt, ptr};
 pub use calibrate::CALIBRATION_SCRATCH;
 pub use calibration::{Calibration, Speed};
 pub(crate) use slot::{Entry, Role};
-use static_assertions::assert_impl_all;
+use static_assertions::{assert_impl_all, const_assert};
 
 use self::slot::Slot;
 use crate::error::XorError;
@@ -27,6 +27,7 @@ use crate::template::generic::{
 /// The most rows in an architecture's table.
 pub(crate) const MAX_BUILT_IN: usize = 12;
 const MAX_TEMPLATES: usize = MAX_BUILT_IN + Registry::CAPACITY;
+const_assert!(MAX_TEMPLATES <= u32::BITS as usize);
 
 /// Some of a registry's templates, each in the place that it has there.
 type Snapshot = [Option<&'static XorBlockTemplate>; MAX_TEMPLATES];
@@ -157,17 +158,16 @@ impl Registry {
         let Some(scratch) = scratch.first_chunk_mut() else {
             return Err(XorError::ScratchTooSmall { len, needed: CALIBRATION_SCRATCH });
         };
-        let mut report = Calibration::skipped(self.active());
-        self.calibrate_into(&mut report, &mut now_ns, scratch);
-        Ok(report)
+        // The report is made last, so that it is not on the stack twice while templates run.
+        let mut candidates = [None; MAX_TEMPLATES];
+        let generation = self.begin_calibration(&mut candidates);
+        let failed = self.self_test(&candidates, scratch);
+        self.finish_calibration(generation, &candidates, failed, &mut now_ns, scratch)
     }
 
-    fn calibrate_into(
-        &self,
-        report: &mut Calibration,
-        now_ns: &mut dyn FnMut() -> u64,
-        scratch: &mut [u8; CALIBRATION_SCRATCH],
-    ) {
+    /// Lists the candidates, unless a template is forced, and returns this calibration's number.
+    #[inline(never)]
+    fn begin_calibration(&self, candidates: &mut Snapshot) -> usize {
         let generation = self.locked(|| {
             self.active.update(|old| (old.role != Role::Forced).then_some(candidate(old.template)));
             let generation = self.generation.load(Relaxed).wrapping_add(1);
@@ -175,17 +175,43 @@ impl Registry {
             generation
         });
         if self.active.load().role != Role::Forced {
-            // No lock is held while the clock or a template runs.
-            self.copy_list(&mut report.candidates, true);
-            report.self_test(scratch, &|template, error| self.withdraw_if_wrong(template, error));
-            report.measure(now_ns, scratch);
-            let winner = plain(report.winner(self.active()));
-            self.locked(|| {
-                let newest = self.generation.load(Relaxed) == generation;
-                self.active.update(|old| (newest && old.role == Role::Candidate).then_some(winner));
-            });
+            self.copy_list(candidates, true);
         }
-        report.chosen = self.active();
+        generation
+    }
+
+    /// Returns a bit for the place of each candidate that fails.
+    #[inline(never)]
+    fn self_test(&self, candidates: &Snapshot, scratch: &mut [u8]) -> u32 {
+        let mut failed = 0;
+        for (place, candidate) in (0..u32::BITS).zip(keep_rolled(&candidates[..])) {
+            let Some(template) = candidate else { continue };
+            if let Err(error) = template.self_test_in(scratch) {
+                self.withdraw_if_wrong(template, &error);
+                failed |= 1 << place;
+            }
+        }
+        failed
+    }
+
+    /// No lock is held while the clock or a template runs.
+    #[inline(never)]
+    fn finish_calibration(
+        &self,
+        generation: usize,
+        candidates: &Snapshot,
+        failed: u32,
+        now_ns: &mut dyn FnMut() -> u64,
+        scratch: &mut [u8; CALIBRATION_SCRATCH],
+    ) -> Result<Calibration, XorError> {
+        let mut speeds = [Speed::Unmeasured; MAX_TEMPLATES];
+        calibrate::measure(candidates, failed, &mut speeds, now_ns, scratch);
+        let winner = plain(calibration::winner(candidates, &speeds).unwrap_or(self.active()));
+        self.locked(|| {
+            let newest = self.generation.load(Relaxed) == generation;
+            self.active.update(|old| (newest && old.role == Role::Candidate).then_some(winner));
+        });
+        Calibration::report(candidates, &speeds, self.active())
     }
 
     /// Replaces the built-in templates with `row(0)`, `row(1)` and so on, and switches to `chosen`.

@@ -17,7 +17,6 @@ mod user_simd;
 use core::ffi::CStr;
 use core::fmt;
 
-pub(crate) use scratch::noise;
 pub use user_simd::SimdXor;
 
 use self::built_in::BuiltIn;

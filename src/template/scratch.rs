@@ -36,7 +36,7 @@ pub(super) fn list_in<'a>(
 }
 
 /// A byte that looks random, so that no two sources cancel.
-pub(crate) const fn noise(index: usize) -> u8 {
+pub(super) const fn noise(index: usize) -> u8 {
     let mixed = (index as u32).wrapping_add(1).wrapping_mul(0x9E37_79B1);
     ((mixed ^ (mixed >> 15)).wrapping_mul(0x85EB_CA6B) >> 24) as u8
 }
