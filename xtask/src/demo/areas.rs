@@ -1,0 +1,69 @@
+//! The bytes that should XOR to zero.
+
+use std::collections::HashMap;
+
+use anyhow::{Result, bail, ensure};
+
+use super::member::Member;
+
+/// Where one member keeps its data and parity.
+pub struct Area<'a> {
+    pub member: &'a Member,
+    pub start: u64,
+}
+
+/// An area of each member, all of one length.
+pub struct Areas<'a> {
+    each: Vec<Area<'a>>,
+    len: u64,
+}
+
+impl<'a> Areas<'a> {
+    /// Refuses areas that would pass a check without proving anything, or cannot be read whole.
+    pub fn new(each: Vec<Area<'a>>, len: u64) -> Result<Self> {
+        ensure!(each.len() >= 2, "an array has two members or more");
+        ensure!(len > 0, "the members hold no bytes to check");
+        for Area { member, start } in &each {
+            let end = start.saturating_add(len);
+            ensure!(
+                member.len >= end,
+                "{member} is truncated: it is {} bytes long, but its data ends at byte {end}",
+                member.len
+            );
+        }
+        Ok(Self { each, len })
+    }
+
+    /// All of each member.
+    pub fn whole(members: &'a [Member]) -> Result<Self> {
+        let mut counts = HashMap::<u64, usize>::new();
+        for member in members {
+            *counts.entry(member.len).or_default() += 1;
+        }
+        let usual = members.iter().rev().max_by_key(|member| counts[&member.len]);
+        let len = usual.map_or(0, |usual| usual.len);
+        if let Some((odd, usual)) = members.iter().find(|member| member.len != len).zip(usual) {
+            bail!("{odd} is {} bytes long, but {usual} is {len}", odd.len);
+        }
+        Self::new(members.iter().map(|member| Area { member, start: 0 }).collect(), len)
+    }
+
+    pub fn each(&self) -> &[Area<'a>] {
+        &self.each
+    }
+
+    pub fn bytes_each(&self) -> u64 {
+        self.len
+    }
+
+    /// Whether these look like whole disks, whose partitions are the real members.
+    pub fn all_start_with_a_partition_table(&self) -> Result<bool> {
+        for Area { member, start } in &self.each {
+            // A GPT disk also has the MBR's signature.
+            if *start > 0 || member.peek(510, 2)? != [0x55, 0xAA] {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,92 @@
+//! `cargo xtask demo`: checks and rebuilds the members of a real array.
+
+mod areas;
+mod md;
+mod member;
+mod scrub;
+
+use std::fmt::{Display, Write as _};
+use std::io::{self, ErrorKind, Write as _};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+use raid_xor::CALIBRATION_SCRATCH;
+use raid_xor::shim::{self, HostFpu};
+
+use self::areas::{Area, Areas};
+use self::md::Array;
+use self::member::Member;
+use self::scrub::{SECTOR, Verdict};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The members of a stopped Linux md RAID 4 or 5, in any order, with superblocks of version
+    /// 0.90, 1.0, 1.1 or 1.2; or files of equal size that XOR to zero. Files or devices, which are
+    /// only read. [default: a four-disk RAID 5 that Linux md wrote]
+    #[arg(value_name = "MEMBER")]
+    members: Vec<PathBuf>,
+    /// Check every byte of each member, even if it seems to have a superblock.
+    #[arg(long)]
+    raw: bool,
+}
+
+pub fn run(Args { members: mut paths, raw }: Args) -> Result<()> {
+    if paths.is_empty() {
+        std::env::set_current_dir(crate::setup::root())?;
+        paths.extend((0..4).map(|n| format!("tests/data/raid5-4x64k/member{n}.bin").into()));
+    }
+    let members = Member::open_all(&paths)?;
+    let array = if raw { None } else { Array::find(&members)? };
+    let areas = match &array {
+        Some(array) => say(array).and_then(|()| array.areas())?,
+        None => Areas::whole(&members)?,
+    };
+
+    say(raid_xor::arch_xor_init::<HostFpu>())?;
+    let calibration = raid_xor::calibrate_xor_blocks(shim::clock(), &mut [0; CALIBRATION_SCRATCH])?;
+    if calibration.results().next().is_some() {
+        say(calibration)?;
+    }
+
+    let (count, len) = (areas.each().len(), areas.bytes_each());
+    match scrub::run(&areas)? {
+        Verdict::Right { rebuilding } => {
+            say(format!("parity is right: {count} members of {len} bytes XOR to zero"))?;
+            for Area { member, .. } in areas.each() {
+                say(format!("rebuilt {member} from the others: identical"))?;
+            }
+            let rate = len as f64 * count as f64 / rebuilding.as_secs_f64() / 1e9;
+            let name = raid_xor::xor_active().name();
+            say(format!("{name} rebuilt {rate:.1} GB/s (bytes rebuilt, not counting file reads)"))
+        }
+        Verdict::Wrong { first_bad_byte, bad_sectors } => {
+            let sectors = len.div_ceil(SECTOR as u64);
+            say(format!("bad {SECTOR}-byte sectors: {bad_sectors} of {sectors}"))?;
+            bail!(describe_mismatch(first_bad_byte, &areas, array.as_ref())?)
+        }
+    }
+}
+
+/// Says where the byte is, and gives any cause that the members themselves suggest.
+fn describe_mismatch(byte: u64, areas: &Areas<'_>, array: Option<&Array<'_>>) -> Result<String> {
+    let mut text = format!("parity mismatch at byte {byte}");
+    if let Some(array) = array {
+        let Area { member, start } = areas.each()[0];
+        write!(text, " of the data, which is byte {} of {member}", start + byte)?;
+        for excuse in array.excuses_for(byte) {
+            write!(text, "; {excuse}")?;
+        }
+    }
+    if areas.all_start_with_a_partition_table()? {
+        text += "; each file has a partition table: if the members are partitions, name those";
+    }
+    Ok(text)
+}
+
+/// Prints a line. If the reader has gone, the check goes on, and the exit status gives the verdict.
+fn say(line: impl Display) -> Result<()> {
+    match writeln!(io::stdout(), "{line}") {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        result => result.context("cannot print"),
+    }
+}
