@@ -1,5 +1,6 @@
 //! A guard made of a C kernel's callbacks.
 
+use core::ffi::c_int;
 use core::pin::Pin;
 use core::ptr;
 use core::sync::atomic::AtomicPtr;
@@ -7,42 +8,20 @@ use core::sync::atomic::Ordering::{Acquire, Release};
 
 use raid_xor::{FpuGuard, RegisterSet};
 
-/// x86: the x87 and MMX registers.
+use crate::status::RAID_XOR_ERR_NULL;
+
+/// [`RegisterSet::Mmx`].
 pub const RAID_XOR_MMX: u32 = 1 << 0;
-/// x86: the XMM registers. FXSAVE covers these and RAID_XOR_MMX.
+/// [`RegisterSet::Xmm`].
 pub const RAID_XOR_XMM: u32 = 1 << 1;
-/// x86: the low sixteen registers, at the width that XCR0 enables.
+/// [`RegisterSet::Ymm`].
 pub const RAID_XOR_YMM: u32 = 1 << 2;
-/// x86-64: the ZMM registers.
+/// [`RegisterSet::Zmm`].
 pub const RAID_XOR_ZMM: u32 = 1 << 3;
-/// AArch64: the V registers, and with SVE the rest of the Z registers.
+/// [`RegisterSet::Neon`].
 pub const RAID_XOR_NEON: u32 = 1 << 4;
-/// RISC-V: the vector registers, vl, vtype and vstart.
+/// [`RegisterSet::Rvv`].
 pub const RAID_XOR_RVV: u32 = 1 << 5;
-
-/// A kernel's own kernel_fpu_begin and kernel_fpu_end.
-#[repr(C)]
-pub struct Guard {
-    /// The RAID_XOR_* register sets that begin can lend.
-    pub registers: u32,
-    /// Makes one of those sets usable, and safe from interrupts and task switches, until end. Or it
-    /// returns false, and the job goes on in scalar code. It may leave a word for end in `token`,
-    /// such as the interrupt flag.
-    pub begin: Option<unsafe extern "C" fn(registers: u32, token: *mut usize) -> bool>,
-    /// Gives the registers back to their owner. It follows each begin that returned true.
-    pub end: Option<unsafe extern "C" fn(token: usize)>,
-}
-
-static GUARD: AtomicPtr<Guard> = AtomicPtr::new(ptr::null_mut());
-
-/// Returns whether `guard` has both its callbacks, without which it is not installed.
-pub(crate) fn install(guard: &'static Guard) -> bool {
-    let complete = guard.begin.is_some() && guard.end.is_some();
-    if complete {
-        GUARD.store(ptr::from_ref(guard).cast_mut(), Release);
-    }
-    complete
-}
 
 #[inline]
 fn bit(registers: RegisterSet) -> u32 {
@@ -51,10 +30,29 @@ fn bit(registers: RegisterSet) -> u32 {
         RegisterSet::Xmm => RAID_XOR_XMM,
         RegisterSet::Ymm => RAID_XOR_YMM,
         RegisterSet::Zmm => RAID_XOR_ZMM,
-        RegisterSet::Neon => RAID_XOR_NEON,
-        RegisterSet::Rvv => RAID_XOR_RVV,
+        RegisterSet::Neon | RegisterSet::NeonFew => RAID_XOR_NEON,
+        RegisterSet::Rvv | RegisterSet::RvvFew => RAID_XOR_RVV,
         _ => 0,
     }
+}
+
+/// `struct raid_xor_guard`.
+#[repr(C)]
+pub struct Guard {
+    /// The register sets that `begin` can lend.
+    pub registers: u32,
+    /// Opens a section for one of them, or declines.
+    pub begin: Option<unsafe extern "C" fn(registers: u32, token: *mut usize) -> bool>,
+    /// Closes the section.
+    pub end: Option<unsafe extern "C" fn(token: usize)>,
+}
+
+static GUARD: AtomicPtr<Guard> = AtomicPtr::new(ptr::null_mut());
+
+pub(crate) fn install(guard: Option<&'static Guard>) -> Result<(), c_int> {
+    let complete = guard.filter(|guard| guard.begin.is_some() && guard.end.is_some());
+    GUARD.store(ptr::from_ref(complete.ok_or(RAID_XOR_ERR_NULL)?).cast_mut(), Release);
+    Ok(())
 }
 
 #[inline]
@@ -72,8 +70,14 @@ pub(crate) struct Callbacks {
 
 // SAFETY: the caller of `raid_xor_init_with_guard` promises this of its callbacks.
 unsafe impl FpuGuard for Callbacks {
+    const SETS_COUNT_ALONE: bool = true;
+
     fn supports(registers: RegisterSet) -> bool {
         lender_of(registers).is_some()
+    }
+
+    fn why_unsupported(_: RegisterSet) -> &'static str {
+        "the guard's `registers` lacks the bit for it"
     }
 
     #[inline]
@@ -82,15 +86,24 @@ unsafe impl FpuGuard for Callbacks {
             return false;
         };
         self.end = end;
+        #[cfg(target_arch = "x86")]
+        if let Some(relays) = crate::relays::installed() {
+            // SAFETY: the relay makes the call below, in the caller's convention.
+            return unsafe { (relays.begin)(begin, bit(registers), &raw mut self.token) };
+        }
         // SAFETY: the token is writable, and `end` will follow.
         unsafe { begin(bit(registers), &raw mut self.token) }
     }
 
     #[inline]
     unsafe fn end(self: Pin<&mut Self>, _: RegisterSet) {
-        if let Some(end) = self.end {
-            // SAFETY: this guard's `begin` returned true.
-            unsafe { end(self.token) }
+        let Some(end) = self.end else { return };
+        #[cfg(target_arch = "x86")]
+        if let Some(relays) = crate::relays::installed() {
+            // SAFETY: the relay makes the call below, in the caller's convention.
+            return unsafe { (relays.end)(end, self.token) };
         }
+        // SAFETY: this guard's `begin` returned true.
+        unsafe { end(self.token) }
     }
 }

@@ -1,56 +1,13 @@
-//! The four jobs.
+//! The four jobs: checks, and then one call of [`raw`].
 
 use core::ffi::{c_int, c_void};
-use core::slice;
 
-use raid_xor::XorError;
+use raid_xor::{XorError, raw};
 
-use crate::buffers::{Extent, GROUP, Slices, checked};
-use crate::{RAID_XOR_MISMATCH, RAID_XOR_OK};
+use crate::arguments::Written;
+use crate::status::{RAID_XOR_ERR_OVERLAP, RAID_XOR_MISMATCH, status};
 
-// Every slice made here has the same length, so the library reports no `LengthMismatch`.
-
-#[inline]
-fn status(job: impl FnOnce() -> Result<(), c_int>) -> c_int {
-    job().err().unwrap_or(RAID_XOR_OK)
-}
-
-/// XORs `dest.len()` bytes from `offset` in each source into `dest`, or with `OVERWRITE`, over it.
-///
-/// # Safety
-///
-/// Those bytes must be readable, and apart from `dest`.
-#[inline(always)]
-unsafe fn fold<const OVERWRITE: bool>(dest: &mut [u8], srcs: &[*const c_void], offset: usize) {
-    let (mut slices, len) = (Slices::new(), dest.len());
-    // SAFETY: each source is readable for `len` bytes from `offset`, and none is `dest`.
-    let first = unsafe { slices.of(srcs, offset, len) };
-    _ = if OVERWRITE { raid_xor::xor_parity(dest, first) } else { raid_xor::xor_gen(dest, first) };
-    for group in srcs.get(GROUP..).unwrap_or_default().chunks(GROUP) {
-        // SAFETY: `group` is more of the same sources.
-        _ = raid_xor::xor_gen(dest, unsafe { slices.of(group, offset, len) });
-    }
-}
-
-/// # Safety
-///
-/// As for [`raid_xor_gen`].
-#[inline(always)]
-unsafe fn checked_fold<const OVERWRITE: bool>(
-    dest: *mut c_void,
-    srcs: *const *const c_void,
-    count: usize,
-    len: usize,
-) -> c_int {
-    // SAFETY: the caller vouches for the memory; `checked` rules out null and overlap.
-    status(|| unsafe {
-        let srcs = checked(srcs, count, len, Some(Extent::new(dest, len)?))?;
-        fold::<OVERWRITE>(slice::from_raw_parts_mut(dest.cast(), len), srcs, 0);
-        Ok(())
-    })
-}
-
-/// XORs every source into `dest`, as Linux's xor_gen does.
+/// XORs every source into `dest`.
 ///
 /// # Safety
 ///
@@ -62,15 +19,22 @@ pub unsafe extern "C" fn raid_xor_gen(
     count: usize,
     len: usize,
 ) -> c_int {
-    // SAFETY: the pointers are null or valid, which is all that `checked_fold` asks.
-    unsafe { checked_fold::<false>(dest, srcs, count, len) }
+    status(|| {
+        let written = Written::new(dest, len)?;
+        // SAFETY: `srcs` is null, or leads to `count` pointers.
+        let srcs = unsafe { written.list(srcs, count) }?;
+        written.require_apart(srcs, len)?;
+        // SAFETY: no buffer is null, so each has `len` bytes, and no source overlaps `dest`.
+        unsafe { raw::xor_gen(dest.cast(), srcs, len) };
+        Ok(())
+    })
 }
 
-/// Sets `dest` to the XOR of the sources: a stripe's parity, or a lost member from the others.
+/// Sets `dest` to the XOR of the sources, of which it may be one or more.
 ///
 /// # Safety
 ///
-/// As for raid_xor_gen.
+/// Each pointer must be null or lead to `len` bytes, and `srcs` to `count` pointers.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn raid_xor_parity(
     dest: *mut c_void,
@@ -78,11 +42,46 @@ pub unsafe extern "C" fn raid_xor_parity(
     count: usize,
     len: usize,
 ) -> c_int {
-    // SAFETY: the pointers are null or valid, which is all that `checked_fold` asks.
-    unsafe { checked_fold::<true>(dest, srcs, count, len) }
+    status(|| {
+        let written = Written::new(dest, len)?;
+        // SAFETY: `srcs` is null, or leads to `count` pointers.
+        let srcs = unsafe { written.list(srcs, count) }?;
+        match written.require_apart(srcs, len) {
+            // SAFETY: no buffer is null, so each has `len` bytes, and no source overlaps `dest`.
+            Ok(()) => unsafe { raw::xor_parity(dest.cast(), srcs, len) },
+            // SAFETY: each buffer is null or has `len` bytes.
+            Err(RAID_XOR_ERR_OVERLAP) => unsafe { parity_in_place(dest, srcs, len) }?,
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    })
 }
 
-/// Replaces one block of a stripe in one pass: parity ^= data ^ new_data, and data = new_data.
+/// Parity where `dest` may be among the sources. Its copies cancel in pairs, so it keeps its old
+/// contents if it is there an odd number of times. The sources between them go in run by run.
+///
+/// # Safety
+///
+/// Each pointer must be null or lead to `len` bytes.
+#[cold]
+#[inline(never)]
+unsafe fn parity_in_place(dest: *mut c_void, srcs: &[*const u8], len: usize) -> Result<(), c_int> {
+    let (written, dest) = (Written::new(dest, len)?, dest.cast::<u8>());
+    let runs = srcs.split(|&src| src == dest);
+    runs.clone().try_for_each(|run| written.require_apart(run, len))?;
+
+    let mut overwrite = srcs.iter().filter(|&&src| src == dest).count() % 2 == 0;
+    for run in runs {
+        // SAFETY: no buffer is null, so each has `len` bytes, and none in a run overlaps `dest`.
+        unsafe {
+            if overwrite { raw::xor_parity(dest, run, len) } else { raw::xor_gen(dest, run, len) }
+        }
+        overwrite = false;
+    }
+    Ok(())
+}
+
+/// Replaces one block of a stripe: `parity ^= data ^ new_data`, and `data = new_data`.
 ///
 /// # Safety
 ///
@@ -95,27 +94,20 @@ pub unsafe extern "C" fn raid_xor_update(
     len: usize,
 ) -> c_int {
     status(|| {
-        let [a, b, c] =
-            [Extent::new(parity, len)?, Extent::new(data, len)?, Extent::new(new_data, len)?];
-        a.require_apart_from(b).and(a.require_apart_from(c)).and(b.require_apart_from(c))?;
-        // SAFETY: the caller vouches for the memory, and no two buffers overlap.
-        _ = unsafe {
-            raid_xor::xor_update(
-                slice::from_raw_parts_mut(parity.cast(), len),
-                slice::from_raw_parts_mut(data.cast(), len),
-                slice::from_raw_parts(new_data.cast(), len),
-            )
-        };
+        Written::new(parity, len)?.require_apart(&[data.cast(), new_data.cast()], len)?;
+        Written::new(data, len)?.require_apart(&[new_data.cast()], len)?;
+        // SAFETY: no buffer is null, so each has `len` bytes, and no two overlap.
+        unsafe { raw::xor_update(parity.cast(), data.cast(), new_data.cast(), len) };
         Ok(())
     })
 }
 
-/// Checks that a stripe's members XOR to zero. If not, it returns RAID_XOR_MISMATCH, and stores the
-/// first bad byte's place in `offset` unless that is null.
+/// Checks that a stripe's members XOR to zero.
 ///
 /// # Safety
 ///
-/// Each buffer must be null or lead to `len` bytes, and `bufs` to `count` pointers.
+/// Each buffer must be null or lead to `len` bytes, and `bufs` to `count` pointers. `offset` must
+/// be null or writable.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn raid_xor_check(
     bufs: *const *const c_void,
@@ -123,47 +115,18 @@ pub unsafe extern "C" fn raid_xor_check(
     len: usize,
     offset: *mut usize,
 ) -> c_int {
-    // SAFETY: the caller vouches for the memory; `checked` rules out null.
-    status(|| unsafe {
-        let bufs = checked(bufs, count, len, None)?;
-        let bad_byte = if count <= GROUP { check_few(bufs, len) } else { check_many(bufs, len) };
-        let Some(bad_byte) = bad_byte else { return Ok(()) };
+    status(|| {
+        let written = Written::optional(offset);
+        // SAFETY: `bufs` is null, or leads to `count` pointers.
+        let bufs = unsafe { written.list(bufs, count) }?;
+        written.require_apart(bufs, len)?;
+        // SAFETY: no buffer is null, so each has `len` bytes.
+        let checked = unsafe { raw::xor_check(bufs, len) };
+        let Err(XorError::ParityMismatch { offset: first_bad }) = checked else { return Ok(()) };
         if !offset.is_null() {
-            offset.write(bad_byte);
+            // SAFETY: `offset` is not null, and so is writable.
+            unsafe { offset.write(first_bad) };
         }
         Err(RAID_XOR_MISMATCH)
-    })
-}
-
-#[inline]
-fn first_bad_byte(bufs: &[&[u8]]) -> Option<usize> {
-    match raid_xor::xor_check(bufs) {
-        Err(XorError::ParityMismatch { offset }) => Some(offset),
-        _ => None,
-    }
-}
-
-/// # Safety
-///
-/// Each buffer must hold `len` bytes.
-#[inline(never)]
-unsafe fn check_few(bufs: &[*const c_void], len: usize) -> Option<usize> {
-    let mut slices = Slices::new();
-    // SAFETY: each buffer holds `len` bytes, and a check writes to none.
-    first_bad_byte(unsafe { slices.of(bufs, 0, len) })
-}
-
-/// # Safety
-///
-/// Each buffer must hold `len` bytes.
-#[inline(never)]
-unsafe fn check_many(bufs: &[*const c_void], len: usize) -> Option<usize> {
-    const PIECE: usize = 512;
-    let mut sums = [0; PIECE];
-    (0..len).step_by(PIECE).find_map(|start| {
-        let sums = &mut sums[..PIECE.min(len - start)];
-        // SAFETY: the piece lies within each buffer.
-        unsafe { fold::<true>(sums, bufs, start) };
-        Some(start + first_bad_byte(&[sums])?)
     })
 }

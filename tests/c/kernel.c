@@ -1,10 +1,11 @@
-/* A freestanding C kernel that links libraid_xor.a. It starts from tests/boot's boot.s and rom.ld,
- * prints PASS or FAIL on the serial port, and powers off. */
+/* A freestanding C kernel that links libraid_xor.a, and runs it on one page of stack. It prints PASS
+ * or FAIL on the console, and powers off. */
 
-#include "raid_xor.h"
+#include "kernel.h"
 
 #define LEN 4099
-#define SOURCES 5
+#define MAX_SOURCES 70
+#define PAINT 0xA5
 
 /* The kernel's own, which the library must neither clash with nor need. */
 void *memcpy(void *to, const void *from, size_t len)
@@ -14,133 +15,286 @@ void *memcpy(void *to, const void *from, size_t len)
 	return to;
 }
 
-static void write_port(uint16_t port, uint8_t value)
+/* ---- The console and the command line ---- */
+
+void print(const char *text)
 {
-	__asm__ volatile("outb %0, %1" : : "a"(value), "Nd"(port));
+	while (*text)
+		put_byte(*text++);
 }
 
-static void print(const char *text)
+static void print_number(size_t number)
 {
-	for (; *text; text++) {
-		uint8_t status = 0;
-
-		write_port(0x3F8, *text);
-		while (!(status & 0x40))
-			__asm__ volatile("inb %1, %0" : "=a"(status) : "Nd"((uint16_t)0x3FD));
-	}
+	if (number >= 10)
+		print_number(number / 10);
+	put_byte('0' + number % 10);
 }
 
-static _Noreturn void finish(const char *verdict)
+void finish(const char *verdict)
 {
 	print(verdict);
-	write_port(0xF4, 0);
-	for (const char *word = "Shutdown"; *word; word++)
-		write_port(0x8900, *word);
-	for (;;)
-		__asm__ volatile("hlt");
+	power_off();
 }
 
-#define REQUIRE(condition) ((condition) ? (void)0 : finish("FAIL: " #condition "\n"))
+/* xtask writes the case here: "setup=... choose=a,b usable=c,d ". */
+static volatile char command_line[256] = "<command line>  ";
 
-/* Every CPU that boots this has XSAVE. */
-static void enable_vector_state(void)
+/* The rest of `text`, if it starts with `word`. */
+static const volatile char *after(const volatile char *text, const char *word)
 {
-	uintptr_t cr4;
-	uint32_t offered = 0xD, subleaf = 0;
-
-	__asm__ volatile("mov %%cr4, %0" : "=r"(cr4));
-	__asm__ volatile("mov %0, %%cr4" : : "r"(cr4 | 1 << 9 | 1 << 10 | 1 << 18));
-	__asm__ volatile("cpuid" : "+a"(offered), "+c"(subleaf) : : "ebx", "edx");
-	__asm__ volatile("xsetbv" : : "a"(offered & 0xE7), "c"(0), "d"(0));
+	while (*word && *text == *word)
+		text++, word++;
+	return *word ? NULL : text;
 }
 
-static uint8_t disks[SOURCES][LEN], parity[LEN], block[LEN];
-
-static void check_jobs(void)
+static const volatile char *list_named(const char *key)
 {
-	const void *stripe[SOURCES + 1] = { [SOURCES] = parity };
+	const volatile char *text = command_line;
+
+	while (!after(text, key))
+		text++;
+	return after(text, key);
+}
+
+static bool list_has(const char *key, const char *name)
+{
+	for (const volatile char *text = list_named(key); *text != ' '; text++) {
+		const volatile char *rest = after(text, name);
+
+		if (rest && (text[-1] == '=' || text[-1] == ',') && (*rest == ',' || *rest == ' '))
+			return true;
+	}
+	return false;
+}
+
+static size_t list_length(const char *key)
+{
+	size_t length = 0;
+
+	for (const volatile char *text = list_named(key); *text != ' '; text++)
+		length += text[1] == ',' || text[1] == ' ';
+	return length;
+}
+
+static bool contains(const char *text, const char *word)
+{
+	while (*text && !after(text, word))
+		text++;
+	return *text;
+}
+
+/* ---- Painted memory ---- */
+
+extern uint8_t end[], free_memory_end[], moat[], stack_bottom[], stack_top[];
+
+/* Inlined, so that they have no frame in the stack that they paint and read. */
+static inline __attribute__((always_inline)) void paint(volatile uint8_t *from, uint8_t *to)
+{
+	while (from < to)
+		*from++ = PAINT;
+}
+
+static inline __attribute__((always_inline)) uint8_t *first_change(uint8_t *from, uint8_t *to)
+{
+	while (from < to && *(volatile uint8_t *)from == PAINT)
+		from++;
+	return from;
+}
+
+/* Evaluates a call, and raises `deepest` to the bytes of stack that it took. */
+#define MEASURED(deepest, call) __extension__({ \
+	uint8_t *top = stack_pointer(); \
+	paint(stack_bottom, top); \
+	int result = (call); \
+	size_t depth = top - first_change(stack_bottom, top); \
+	deepest = depth > deepest ? depth : deepest; \
+	result; \
+})
+
+static size_t job_stack, set_up_stack;
+#define JOB(call) MEASURED(job_stack, call)
+#define SET_UP(call) MEASURED(set_up_stack, call)
+
+/* ---- The jobs ---- */
+
+static uint8_t disks[5][LEN + 64], parity[LEN], block[LEN], expected[LEN];
+static void *stripe[MAX_SOURCES + 1];
+
+/* A stripe of `count` sources, which are the disks at several offsets, and then parity. */
+static void lay_out_stripe(size_t count, size_t len)
+{
 	static uint32_t noise = 1;
+
+	for (size_t disk = 0; disk < 5; disk++)
+		for (size_t at = 0; at < len + 64; at++)
+			disks[disk][at] = (noise = noise * 747796405 + 1) >> 24;
+	stripe[0] = disks[0];
+	for (size_t source = 1; source < count; source++)
+		stripe[source] = disks[1 + source % 4] + source / 4;
+	stripe[count] = parity;
+	for (size_t at = 0; at < len; at++) {
+		expected[at] = 0;
+		for (size_t source = 0; source < count; source++)
+			expected[at] ^= ((uint8_t *)stripe[source])[at];
+	}
+}
+
+static bool equal(const uint8_t *a, const uint8_t *b, size_t len)
+{
+	while (len && *a++ == *b++)
+		len--;
+	return !len;
+}
+
+static void check_jobs(size_t count, size_t len)
+{
 	size_t offset = 0;
 
-	for (int disk = 0; disk < SOURCES; disk++) {
-		stripe[disk] = disks[disk];
-		for (size_t at = 0; at < LEN; at++)
-			disks[disk][at] = (noise = noise * 747796405 + 1) >> 24;
-	}
-	REQUIRE(raid_xor_parity(parity, stripe, SOURCES, LEN) == RAID_XOR_OK);
-	for (size_t at = 0; at < LEN; at++)
-		REQUIRE(parity[at] == (disks[0][at] ^ disks[1][at] ^ disks[2][at] ^ disks[3][at] ^ disks[4][at]));
+	lay_out_stripe(count, len);
+	REQUIRE(JOB(raid_xor_parity(parity, stripe, count, len)) == RAID_XOR_OK);
+	REQUIRE(equal(parity, expected, len));
 
-	/* Replace disk 0 with a copy of disk 1, and then rebuild it. */
-	REQUIRE(raid_xor_update(parity, disks[0], disks[1], LEN) == RAID_XOR_OK);
-	memcpy(block, parity, LEN);
-	REQUIRE(raid_xor_gen(block, stripe + 1, SOURCES - 1, LEN) == RAID_XOR_OK);
-	for (size_t at = 0; at < LEN; at++)
-		REQUIRE(block[at] == disks[1][at] && block[at] == disks[0][at]);
+	/* Replace disk 0 with a copy of another, and then rebuild it. */
+	REQUIRE(JOB(raid_xor_update(parity, disks[0], disks[1], len)) == RAID_XOR_OK);
+	memcpy(block, parity, len);
+	REQUIRE(JOB(raid_xor_gen(block, stripe + 1, count - 1, len)) == RAID_XOR_OK);
+	REQUIRE(equal(block, disks[1], len) && equal(disks[0], disks[1], len));
 
-	REQUIRE(raid_xor_gen(disks[2] + 1, stripe, SOURCES, LEN - 1) == RAID_XOR_ERR_OVERLAP);
-	REQUIRE(raid_xor_parity(NULL, stripe, SOURCES, LEN) == RAID_XOR_ERR_NULL);
-	REQUIRE(raid_xor_check(stripe, SOURCES + 1, LEN, NULL) == RAID_XOR_OK);
-	disks[3][4097] ^= 4;
-	REQUIRE(raid_xor_check(stripe, SOURCES + 1, LEN, &offset) == RAID_XOR_MISMATCH && offset == 4097);
+	REQUIRE(JOB(raid_xor_gen(disks[0] + 1, stripe, count, len)) == RAID_XOR_ERR_OVERLAP);
+	REQUIRE(JOB(raid_xor_parity(NULL, stripe, count, len)) == RAID_XOR_ERR_NULL);
+	REQUIRE(JOB(raid_xor_check(stripe, count + 1, len, NULL)) == RAID_XOR_OK);
+	disks[0][len - 2] ^= 4;
+	REQUIRE(JOB(raid_xor_check(stripe, count + 1, len, &offset)) == RAID_XOR_MISMATCH);
+	REQUIRE(offset == len - 2);
+
+	/* With parity among its own sources, only the bad bit is left. */
+	REQUIRE(JOB(raid_xor_parity(parity, stripe, count + 1, len)) == RAID_XOR_OK);
+	for (size_t at = 0; at < len; at++)
+		REQUIRE(parity[at] == (at == len - 2 ? 4 : 0));
 }
 
-/* The kernel's own guard. This kernel never enables interrupts, so it only has to save. */
-static _Alignas(16) uint8_t fxsave_area[512];
+/* One pass, several, and too short for a section: each takes another path, with another frame. */
+static void check_each_shape(void)
+{
+	check_jobs(5, LEN);
+	check_jobs(MAX_SOURCES, 700);
+	check_jobs(2, 16);
+}
+
+void check_each_template(void)
+{
+	const char *name;
+
+	for (size_t index = 0; (name = raid_xor_template_name(index)); index++) {
+		REQUIRE(SET_UP(raid_xor_force(name)) == RAID_XOR_OK && raid_xor_active_name() == name);
+		check_each_shape();
+	}
+}
+
+/* ---- The stock guard ---- */
+
+static size_t count_simd_templates(void)
+{
+	size_t count = 0;
+
+	for (size_t index = 0; raid_xor_template_name(index); index++)
+		count += list_has("usable=", raid_xor_template_name(index));
+	return count;
+}
+
+static void check_stock_guard(void)
+{
+	static uint8_t scratch[RAID_XOR_CALIBRATION_SCRATCH];
+
+	REQUIRE(!*raid_xor_report());
+	SET_UP((machine_init_raid_xor(), 0));
+	print(raid_xor_report());
+	print("chosen: ");
+	print(raid_xor_active_name());
+	print("\n");
+	REQUIRE(list_has("choose=", raid_xor_active_name()));
+	REQUIRE(contains(raid_xor_report(), raid_xor_active_name()));
+	REQUIRE(count_simd_templates() == list_length("usable="));
+
+	REQUIRE(SET_UP(raid_xor_calibrate(now_ns, scratch, sizeof(scratch))) == RAID_XOR_OK);
+	print(raid_xor_report());
+	REQUIRE(list_has("choose=", raid_xor_active_name()) && !contains(raid_xor_report(), "failed"));
+
+	check_each_template();
+	raid_xor_assume_all_cpus_enabled();
+	check_each_shape();
+}
+
+/* ---- The kernel's own guard ---- */
+
+/* This kernel has no interrupts, and nothing of its own in the vector registers. */
+static uint32_t lendable;
 static size_t begun, ended;
 
-static bool fpu_begin(uint32_t registers, size_t *token)
+static bool count_begin(uint32_t registers, size_t *token)
 {
-	REQUIRE(registers == RAID_XOR_XMM);
-	__asm__ volatile("fxsave %0" : "=m"(fxsave_area));
+	REQUIRE(registers == lendable);
 	*token = ++begun;
 	return true;
 }
 
-static void fpu_end(size_t token)
+static void count_end(size_t token)
 {
-	__asm__ volatile("fxrstor %0" : : "m"(fxsave_area));
 	REQUIRE(token == ++ended);
 }
 
-static const struct raid_xor_guard own_guard = { RAID_XOR_MMX | RAID_XOR_XMM, fpu_begin, fpu_end };
-
-/* xtask writes the case here: "setup= choose=NAME ...". */
-static volatile char command_line[256] = "<command line>  ";
-
-static bool is_expected(const char *name)
+static bool opens_sections(void)
 {
-	const volatile char *expected = command_line + sizeof("setup= choose=") - 1;
+	size_t before = begun;
 
-	while (*name && *name == *expected)
-		name++, expected++;
-	return !*name && *expected == ' ';
+	check_jobs(2, 1024);
+	REQUIRE(begun == ended);
+	return begun > before;
 }
 
-void kernel_main(void)
+/* Each bit alone must bring its own templates, and each template must come with one bit. */
+static void check_each_guard_bit(void)
 {
-	write_port(0x3FB, 0x80);
-	write_port(0x3F8, 1);
-	write_port(0x3F9, 0);
-	write_port(0x3FB, 3);
-	check_jobs();
+	static struct raid_xor_guard guards[32];
+	size_t simd_templates = 0;
+	const char *name;
 
-	enable_vector_state();
-	raid_xor_init();
-	print("chosen: ");
-	print(raid_xor_active_name());
-	print("\n");
-	REQUIRE(is_expected(raid_xor_active_name()));
-	check_jobs();
+	for (size_t bit = 0; bit < 32; bit++) {
+		lendable = 1u << bit;
+		guards[bit].registers = lendable;
+		guards[bit].begin = count_begin;
+		guards[bit].end = count_end;
+		REQUIRE(SET_UP(raid_xor_init_with_guard(&guards[bit])) == RAID_XOR_OK);
+		if (!count_simd_templates())
+			continue;
+		simd_templates += count_simd_templates();
+		REQUIRE(opens_sections());
+		for (size_t index = 0; (name = raid_xor_template_name(index)); index++) {
+			REQUIRE(raid_xor_force(name) == RAID_XOR_OK);
+			REQUIRE(opens_sections() == list_has("usable=", name));
+		}
+	}
+	REQUIRE(simd_templates == list_length("usable="));
+}
 
-	REQUIRE(raid_xor_init_with_guard(&own_guard) == RAID_XOR_OK);
-	REQUIRE(raid_xor_force("avx") == RAID_XOR_ERR_NAME);
-	REQUIRE(raid_xor_force("sse") == RAID_XOR_OK);
-	check_jobs();
-	REQUIRE(begun > 0 && begun == ended);
+void kernel_start(void)
+{
+	paint(end, free_memory_end);
+	paint(moat, stack_bottom);
+	machine_start();
+
+	check_each_shape();
+	check_stock_guard();
+	print("stack: ");
+	print_number(job_stack);
+	print(" bytes for a job, ");
+	print_number(set_up_stack);
+	print(" for set-up\n");
+	REQUIRE(job_stack <= RAID_XOR_MAX_STACK);
+
+	check_each_guard_bit();
+	machine_checks();
+	REQUIRE(first_change(moat, stack_bottom) == stack_bottom);
+	REQUIRE(first_change(end, free_memory_end) == free_memory_end);
 	finish("PASS\n");
 }
-
-/* boot.s names these, but this kernel has one CPU and no interrupts. */
-void second_cpu_main(void) {}
-void interrupt(void) {}

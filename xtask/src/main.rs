@@ -3,6 +3,7 @@
 mod arch;
 mod bench;
 mod boot_package;
+mod c_test;
 mod cross_test;
 mod demo;
 mod inspect;
@@ -39,6 +40,8 @@ enum Command {
     TargetTest,
     /// Run a user's test under Miri and the sanitizers, and the portable logic under Miri.
     SanitizerTest,
+    /// Check the C library's archives, and run C and C++ programs on the hosted one.
+    CTest,
     /// Boot the test kernels under QEMU and Bochs.
     QemuTest(qemu_test::Args),
     /// Check the bare builds' instructions, code size and stack use.
@@ -49,7 +52,7 @@ enum Command {
     PackageTest,
     /// Time the jobs beside ISA-L and Linux-style loops.
     Bench(bench::Args),
-    /// Write libraid_xor.a and raid_xor.h, for a C kernel.
+    /// Write libraid_xor.a and raid_xor.h, for a C kernel or a user program.
     Staticlib(staticlib::Args),
 }
 
@@ -62,6 +65,7 @@ fn main() -> ExitCode {
         Command::CrossTest(args) => cross_test::run(args),
         Command::TargetTest => target_test::run(),
         Command::SanitizerTest => sanitizer_test::run(),
+        Command::CTest => c_test::run(),
         Command::LinuxTest(args) => linux_test::run(args),
         Command::PackageTest => package::run(),
         Command::Inspect(args) => inspect::run(args),

@@ -4,13 +4,16 @@ use anyhow::Result;
 use xshell::cmd;
 
 use crate::setup::shell;
-use crate::{cross_test, inspect, lint, package, qemu_test, report, sanitizer_test, target_test};
+use crate::{
+    c_test, cross_test, inspect, lint, package, qemu_test, report, sanitizer_test, target_test,
+};
 
 pub fn run() -> Result<()> {
     step("lint", lint::run);
     step("host tests", host_tests);
     step("inspect", || inspect::run(inspect::Args::default()));
     step("qemu-test", || qemu_test::run(qemu_test::Args::default()));
+    step("c-test", c_test::run);
     step("cross-test", || cross_test::run(cross_test::Args::default()));
     step("target-test", target_test::run);
     step("sanitizer-test", sanitizer_test::run);

@@ -1,33 +1,29 @@
 //! The C entry points, called as C calls them.
 
-use std::ffi::{CStr, CString, c_void};
+use std::collections::BTreeSet;
+use std::ffi::{CStr, c_void};
 use std::ptr::{null, null_mut};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
+use raid_xor::CALIBRATION_SCRATCH;
 use raid_xor_c::*;
-
-#[test]
-fn the_header_matches_the_source() {
-    // `UPDATE_EXPECT=1 cargo test -p raid-xor-c` rewrites it.
-    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
-    let config = cbindgen::Config::from_file(folder.join("cbindgen.toml")).unwrap();
-    let builder = cbindgen::Builder::new().with_config(config).with_src(folder.join("lib.rs"));
-    let mut header = Vec::new();
-    builder.generate().unwrap().write(&mut header);
-    expect_test::expect_file!["../raid_xor.h"].assert_eq(&String::from_utf8(header).unwrap());
-}
 
 fn noise(len: usize, seed: usize) -> Vec<u8> {
     (0..len).map(|at| (((at + 1) * (2 * seed + 1)).wrapping_mul(0x9E37_79B1) >> 17) as u8).collect()
 }
 
+fn sum_of(srcs: &[Vec<u8>], len: usize) -> Vec<u8> {
+    (0..len).map(|at| srcs.iter().fold(0, |sum, src| sum ^ src[at])).collect()
+}
+
 #[test]
-fn jobs_are_right_on_either_side_of_a_group() {
+fn jobs_are_right_for_few_and_many_sources() {
     for (count, len) in
         [0, 1, 2, 63, 64, 65, 128, 129, 200].into_iter().flat_map(|n| [(n, 0), (n, 1), (n, 1301)])
     {
         let srcs: Vec<_> = (0..count).map(|seed| noise(len, seed)).collect();
-        let sum: Vec<u8> =
-            (0..len).map(|at| srcs.iter().fold(0, |sum, src| sum ^ src[at])).collect();
+        let sum = sum_of(&srcs, len);
         let mut stripe: Vec<*const c_void> = srcs.iter().map(|src| src.as_ptr().cast()).collect();
         let mut dest = noise(len, 999);
         let (parity, mut offset) = (dest.as_mut_ptr(), usize::MAX);
@@ -64,14 +60,16 @@ fn any_shared_byte_is_an_overlap_and_neighbours_are_not() {
         let base = memory.as_mut_ptr().cast::<c_void>();
         let [moving, fixed, far] = [start, 100, 320].map(|at| base.wrapping_byte_add(at));
         let overlaps = start.abs_diff(100) < 80;
-        // The bad source comes last, after a whole group that could have been written.
+        // Parity takes the very same buffer, so there another source overlaps it.
+        let near = fixed.wrapping_byte_add(usize::from(start == 100)).cast_const();
+        // The bad source comes last, after many that could have been written.
         let mut srcs = vec![far.cast_const(); 70];
-        srcs.push(fixed);
+        srcs.extend([fixed.cast_const(), near]);
         // SAFETY: every buffer is 80 bytes within `memory`.
         let statuses = unsafe {
             [
                 raid_xor_gen(moving, srcs.as_ptr(), 71, 80),
-                raid_xor_parity(moving, srcs.as_ptr(), 71, 80),
+                raid_xor_parity(moving, srcs.as_ptr(), 72, 80),
                 raid_xor_update(moving, fixed, far, 80),
                 raid_xor_update(moving, far, fixed, 80),
                 raid_xor_update(far, moving, fixed, 80),
@@ -116,24 +114,100 @@ fn bad_pointers_and_lengths_are_errors_that_write_nothing() {
 }
 
 #[test]
-fn every_template_can_be_forced_and_named_under_a_guard_of_callbacks() {
+fn parity_counts_dest_as_its_old_contents_wherever_it_is_a_source() {
+    const LEN: usize = 333;
+    for count in 1..=7 {
+        for places in 0..1_usize << count {
+            let old = noise(LEN, 99);
+            let is_dest = |index: usize| places >> index & 1 != 0;
+            let contents: Vec<_> = (0..count)
+                .map(|at| if is_dest(at) { old.clone() } else { noise(LEN, at) })
+                .collect();
+            let mut buffer = old.clone();
+            let dest = buffer.as_mut_ptr().cast::<c_void>();
+            let srcs: Vec<_> = (0..count)
+                .map(
+                    |at| if is_dest(at) { dest.cast_const() } else { contents[at].as_ptr().cast() },
+                )
+                .collect();
+            // SAFETY: every buffer holds `LEN` bytes.
+            assert_eq!(unsafe { raid_xor_parity(dest, srcs.as_ptr(), count, LEN) }, RAID_XOR_OK);
+            assert_eq!(buffer, sum_of(&contents, LEN), "dest at {places:b}");
+        }
+    }
+}
+
+#[test]
+fn a_check_never_writes_its_offset_into_a_member_or_the_array() {
+    let mut words = [1_usize; 4];
+    let base = words.as_mut_ptr();
+    // The member runs from the second word's last byte to the third word's first.
+    let mut bufs = [base.wrapping_add(2).wrapping_byte_sub(1).cast::<c_void>().cast_const()];
+    let bufs = bufs.as_mut_ptr();
+    // SAFETY: the member and each offset lie within `words` or `bufs`.
+    let check = |offset| unsafe { raid_xor_check(bufs, 1, 2, offset) };
+    for offset in [base.wrapping_add(1), base.wrapping_add(2), bufs.cast()] {
+        assert_eq!(check(offset), RAID_XOR_ERR_OVERLAP);
+    }
+    for offset in [base, base.wrapping_add(3)] {
+        assert_eq!(check(offset), RAID_XOR_MISMATCH);
+    }
+    assert_eq!(words[1..3], [1, 1]);
+}
+
+#[test]
+fn each_status_has_its_own_text() {
+    // SAFETY: the result is always a C string.
+    let text = |status| unsafe { CStr::from_ptr(raid_xor_strerror(status)) };
+    let texts: BTreeSet<_> = (RAID_XOR_ERR_SCRATCH - 1..=RAID_XOR_MISMATCH).map(text).collect();
+    assert_eq!(texts.len(), 8);
+    assert_eq!(text(i32::MIN), text(2));
+}
+
+/// One test, since it changes the global choice.
+#[test]
+fn templates_can_be_listed_forced_and_calibrated_under_a_guard_of_callbacks() {
     extern "C" fn begin(_: u32, _: *mut usize) -> bool {
         true
     }
     extern "C" fn end(_: usize) {}
+    extern "C" fn now_ns() -> u64 {
+        static NOW: AtomicU32 = AtomicU32::new(0);
+        NOW.fetch_add(1_000_000, Relaxed).into()
+    }
     static HALF: Guard = Guard { registers: !0, begin: Some(begin), end: None };
     static WHOLE: Guard = Guard { registers: !0, begin: Some(begin), end: Some(end) };
+    static NOTHING: Guard = Guard { registers: 0, ..WHOLE };
 
-    // SAFETY: user space needs no guard, and the names are C strings.
+    let mut scratch = vec![0_u8; CALIBRATION_SCRATCH];
+    let scratch = scratch.as_mut_ptr().cast();
+    // SAFETY: user space needs no guard, the names are C strings, and the scratch is large enough.
     unsafe {
+        let report = || CStr::from_ptr(raid_xor_report()).to_str().unwrap();
         assert_eq!(raid_xor_init_with_guard(&HALF), RAID_XOR_ERR_NULL);
+        assert_eq!(report(), "");
+
         assert_eq!(raid_xor_init_with_guard(&WHOLE), RAID_XOR_OK);
         assert_eq!(raid_xor_force(c"avx5".as_ptr()), RAID_XOR_ERR_NAME);
-        for template in raid_xor::xor_templates() {
-            let name = CString::new(template.name()).unwrap();
-            assert_eq!(raid_xor_force(name.as_ptr()), RAID_XOR_OK);
-            assert_eq!(CStr::from_ptr(raid_xor_active_name()), &*name);
+        for (index, template) in raid_xor::xor_templates().enumerate() {
+            let name = raid_xor_template_name(index);
+            assert_eq!(CStr::from_ptr(name).to_str(), Ok(template.name()));
+            assert_eq!(raid_xor_force(name), RAID_XOR_OK);
+            assert_eq!(raid_xor_active_name(), name);
             assert_eq!(template.self_test(), Ok(()));
         }
+        assert!(raid_xor_template_name(raid_xor::xor_templates().count()).is_null());
+
+        // Every SIMD template is passed over, which makes the longest report.
+        assert_eq!(raid_xor_init_with_guard(&NOTHING), RAID_XOR_OK);
+        let chosen = raid_xor::xor_active().name();
+        assert!(report().ends_with(&format!("using {chosen} until calibration\n")), "{}", report());
+
+        let (clock, size) = (Some(now_ns as _), CALIBRATION_SCRATCH);
+        assert_eq!(raid_xor_calibrate(None, scratch, size), RAID_XOR_ERR_NULL);
+        assert_eq!(raid_xor_calibrate(clock, null_mut(), size), RAID_XOR_ERR_NULL);
+        assert_eq!(raid_xor_calibrate(clock, scratch, size - 1), RAID_XOR_ERR_SCRATCH);
+        assert_eq!(raid_xor_calibrate(clock, scratch, size), RAID_XOR_OK);
+        assert!(report().ends_with("MB/sec)\n"), "{}", report());
     }
 }

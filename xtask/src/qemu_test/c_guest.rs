@@ -1,40 +1,162 @@
-//! The C kernel of tests/c: its cases, and how it is built.
+//! The C kernels of tests/c: their cases, and how they are built.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use xshell::cmd;
 
 use super::case::{Case, Guest, Program};
-use super::cases::x86::{BOCHS_64, QEMU_32, QEMU_64};
+use super::cases::{aarch64, riscv64, x86};
 use crate::arch;
-use crate::setup::{shell, tool};
+use crate::setup::tool::{self, Tool};
+use crate::setup::{capture, llvm, root, shell};
 
-pub fn cases() -> [Case; 3] {
-    [
-        BOCHS_64.on("corei3_cnl", "avx512", ""),
-        QEMU_64.on("max", "avx", ""),
-        QEMU_32.on("max", "avx", ""),
-    ]
-    .map(|case| case.running("c-kernel", Program::C))
+/// One build of a C kernel.
+#[derive(Clone, Copy)]
+struct Kernel {
+    /// With `target`, it tells one build from another.
+    label: &'static str,
+    target: &'static str,
+    compiler: Tool,
+    flags: &'static str,
+    linker: &'static str,
+    /// Where it is loaded, as `--defsym=BASE=`, and the linker's other flags.
+    link: &'static str,
+    /// Its files in tests/c/machines are `MACHINE.c` and `MACHINE_start.S`.
+    machine: &'static str,
+    /// Whether the emulator loads a flat image, and not ELF.
+    is_flat: bool,
 }
 
-/// As a user would: `cargo xtask staticlib`, then gcc with no library of its own.
-pub fn build(Guest { target, .. }: Guest) -> Result<Vec<u8>> {
-    tool::require(&[tool::GCC])?;
+const X86_64: Kernel = Kernel {
+    label: "c-kernel",
+    target: arch::X86_64,
+    compiler: Tool::program("x86_64-linux-gnu-gcc", "gcc"),
+    flags: "-mgeneral-regs-only -mno-red-zone",
+    linker: "x86_64-linux-gnu-ld",
+    link: "--defsym=BASE=0x100000 --entry=real_mode",
+    machine: "x86",
+    is_flat: true,
+};
+
+const X86: Kernel = Kernel {
+    label: "c-kernel,regparm",
+    target: arch::X86,
+    flags: "-m32 -march=pentium -mgeneral-regs-only -mregparm=3 -mpreferred-stack-boundary=2",
+    link: "--defsym=BASE=0x100000 --entry=real_mode -melf_i386",
+    ..X86_64
+};
+
+/// The label of tests/released/kernel.c, which was written to the first release's header.
+const RELEASED: &str = "c-kernel,released";
+const X86_64_RELEASED: Kernel = Kernel { label: RELEASED, ..X86_64 };
+const X86_RELEASED: Kernel =
+    Kernel { label: RELEASED, flags: "-m32 -march=pentium -mgeneral-regs-only", ..X86 };
+
+const AARCH64: Kernel = Kernel {
+    label: "c-kernel,x18,bti",
+    target: arch::AARCH64,
+    compiler: Tool::program("aarch64-linux-gnu-gcc", "gcc-aarch64-linux-gnu"),
+    flags: "-mgeneral-regs-only -mstrict-align -ffixed-x18 -mbranch-protection=bti",
+    linker: "aarch64-linux-gnu-ld",
+    link: "--defsym=BASE=0x40200000",
+    machine: "aarch64",
+    is_flat: false,
+};
+
+const RISCV64: Kernel = Kernel {
+    label: "c-kernel,lp64d",
+    target: arch::RISCV64_HARD_FLOAT,
+    compiler: Tool::program("riscv64-linux-gnu-gcc", "gcc-riscv64-linux-gnu"),
+    flags: "-march=rv64gc -mabi=lp64d -mcmodel=medany -msmall-data-limit=0",
+    linker: "riscv64-linux-gnu-ld",
+    link: "--defsym=BASE=0x80200000",
+    machine: "riscv64",
+    is_flat: false,
+};
+
+const RISCV64_M_MODE: Kernel = Kernel {
+    label: "c-kernel,lp64,m-mode",
+    target: arch::RISCV64,
+    flags: "-march=rv64imac_zicsr -mabi=lp64 -mcmodel=medany -msmall-data-limit=0 -DMACHINE_MODE",
+    link: "--defsym=BASE=0x80000000",
+    ..RISCV64
+};
+
+fn boots() -> Vec<(Kernel, Case)> {
+    let with_v = riscv64::VIRT.on("rv64,v=true,vlen=128,vext_spec=v1.0", "8regs,32regs,rvv", "rvv");
+    let from_reset = "-machine virt -m 128 -serial chardev:console -bios none -kernel image";
+    vec![
+        (X86_64, x86::BOCHS_64.on("corei3_cnl", "avx512", "sse,prefetch64-sse,avx,avx512")),
+        (X86_64, x86::QEMU_64.on("max", "avx", "sse,prefetch64-sse,avx")),
+        // Here nothing is forced, so calibration runs.
+        (X86_64, x86::QEMU_64.on("Nehalem", "sse,prefetch64-sse", "sse,prefetch64-sse")),
+        (X86_64_RELEASED, x86::QEMU_64.on("max", "avx", "")),
+        (X86, x86::QEMU_32.on("max", "avx", "pII_mmx,p5_mmx,sse,prefetch64-sse,avx")),
+        (X86_RELEASED, x86::QEMU_32.on("max", "avx", "")),
+        (AARCH64, aarch64::VIRT.on("max,sve-max-vq=2", "8regs,32regs,eor3", "neon,eor3")),
+        (RISCV64, with_v),
+        (RISCV64_M_MODE, Case { machine: from_reset, ..with_v }),
+    ]
+}
+
+impl Kernel {
+    fn guest(self) -> Guest {
+        Guest { target: self.target, program: Program::C, features: self.label, link: self.link }
+    }
+}
+
+pub fn cases() -> impl Iterator<Item = Case> {
+    let boots = boots().into_iter();
+    boots.map(|(kernel, case)| Case { label: kernel.label, guest: kernel.guest(), ..case })
+}
+
+const CFLAGS: &str = "-std=c11 -O2 -Wall -Wextra -Werror -ffreestanding -fno-pie \
+    -fno-stack-protector -fno-asynchronous-unwind-tables";
+
+/// As a user would: with the Makefile of docs/c.md, and on x86 its guard.
+pub fn build(guest: Guest) -> Result<Vec<u8>> {
+    let kernel = boots().into_iter().map(|boot| boot.0).find(|kernel| kernel.guest() == guest);
+    let Kernel { label, target, compiler, flags, linker, link, machine, is_flat } =
+        kernel.context("no such C kernel")?;
+    tool::require(&[compiler, Tool::program("make", "make")])?;
+
     let sh = shell()?;
-    let out = sh.create_temp_dir()?;
-    let out = out.path();
-    crate::staticlib::build(target, out)?;
-    let mode = match target {
-        arch::X86 => ["-m32", "-march=pentium", "-Wa,--defsym,LONG_MODE=0"],
-        _ => ["-m64", "-mno-red-zone", "-Wa,--defsym,LONG_MODE=1"],
+    let folder = sh.create_temp_dir()?;
+    let folder = folder.path();
+    let manual = sh.read_file("docs/c.md")?;
+    sh.write_file(folder.join("Makefile"), example(&manual, "## In a kernel")?)?;
+    sh.write_file(folder.join("guard.c"), example(&manual, "## Your own guard")?)?;
+    let [start, rest] = ["_start.S", ".c"].map(|end| format!("tests/c/machines/{machine}{end}"));
+    let shared = ["tests/c/kernel.h", "tests/c/kernel.ld", "tests/boot/src/x86/boot.s"];
+    let (main, headers, objects) = match (label, machine) {
+        (RELEASED, _) => ("tests/released/kernel.c", "", String::new()),
+        (_, "x86") => ("tests/c/kernel.c", "-nostdinc", "x86.o guard.o".to_owned()),
+        _ => ("tests/c/kernel.c", "-nostdinc", format!("{machine}.o")),
     };
-    let flags = "-std=c11 -O2 -Wall -Wextra -Werror -ffreestanding -mgeneral-regs-only -fno-pie \
-        -fno-stack-protector -nostdlib -static -Wa,--defsym,VECTORS=0,--noexecstack \
-        -Wl,--build-id=none,--no-warn-rwx-segments,-Ttests/boot/rom.ld"
-        .split_whitespace();
-    cmd!(sh, "gcc {flags...} {mode...} -I{out} tests/boot/src/x86/boot.s tests/c/kernel.c -L{out} -lraid_xor -o {out}/elf")
-        .quiet()
-        .run()?;
-    cmd!(sh, "llvm-objcopy -O binary {out}/elf {out}/rom").quiet().run()?;
-    Ok(sh.read_binary_file(out.join("rom"))?)
+    for file in shared.into_iter().chain([main, &start, &rest]) {
+        sh.copy_file(file, folder)?;
+    }
+
+    sh.change_dir(folder);
+    let make = cmd!(sh, "make --silent kernel.elf")
+        .env("RAID_XOR", root())
+        .env("RAID_XOR_TARGET", target)
+        .env("OBJS", format!("{machine}_start.o kernel.o {objects}"))
+        .env("CC", format!("{} {flags}", compiler.name))
+        .env("CPPFLAGS", headers)
+        .env("CFLAGS", CFLAGS)
+        .env("LD", linker)
+        .env("LDFLAGS", format!("{link} -Tkernel.ld -z noexecstack"));
+    capture(make)?;
+    if is_flat {
+        let objcopy = llvm::require("llvm-objcopy")?;
+        capture(cmd!(sh, "{objcopy} -O binary kernel.elf image"))?;
+    }
+    Ok(sh.read_binary_file(if is_flat { "image" } else { "kernel.elf" })?)
+}
+
+/// The first block of code under a heading.
+fn example<'a>(manual: &'a str, heading: &str) -> Result<&'a str> {
+    let block = manual.split_once(heading).and_then(|(_, below)| below.split("```").nth(1));
+    let code = block.and_then(|block| Some(block.split_once('\n')?.1));
+    code.with_context(|| format!("docs/c.md has no example under {heading:?}"))
 }

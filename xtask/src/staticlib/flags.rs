@@ -18,12 +18,20 @@ const EVERY_ARCH: &[&str] = &[
 /// symbol is local, so it needs no global offset table.
 const PC_RELATIVE: &str = "-Crelocation-model=pic";
 
+/// They are no-ops on a 64-bit CPU that does not enforce them.
+const LANDING_PADS: &str = "-Zcf-protection=branch";
+
+/// RISC-V's landing pads. rustc passes the feature on, but warns that it does not know it. LLVM
+/// still complains of a feature that it does not know either.
+const ZICFILP: &str = "-Ctarget-feature=+experimental-zicfilp";
+const NO_WARNINGS: &str = "-Awarnings";
+
 /// More flags for some values of `target_arch`.
 const BY_ARCH: &[(&str, &[&str])] = &[
-    ("x86_64", &[PC_RELATIVE, "-Ccode-model=small", "-Zcf-protection=branch"]),
+    ("x86_64", &[PC_RELATIVE, "-Ccode-model=small", LANDING_PADS]),
     // 32-bit x86 has no row: absolute addresses reach everywhere, and a Pentium traps on `endbr32`.
     ("aarch64", &[PC_RELATIVE, "-Zfixed-x18", "-Zbranch-protection=bti"]),
-    ("riscv64", &[PC_RELATIVE]),
+    ("riscv64", &[PC_RELATIVE, LANDING_PADS, ZICFILP, NO_WARNINGS]),
 ];
 
 pub fn for_kernel(arch: &str) -> Vec<&'static str> {

@@ -9,11 +9,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+pub use self::archive::rust_lld;
 pub use self::platform::HOST;
 use self::platform::Platform;
 use crate::setup::shell;
 
-const ARCHIVE: &str = "libraid_xor.a";
+pub const ARCHIVE: &str = "libraid_xor.a";
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,0 +1,92 @@
+//! Gets the CPUs ready, and chooses a template under each kind of guard.
+
+use core::ffi::c_int;
+use core::sync::atomic::AtomicU32;
+use core::sync::atomic::Ordering::Relaxed;
+
+#[cfg(not(feature = "hosted"))]
+use raid_xor::KernelFpu as StockFpu;
+#[cfg(feature = "hosted")]
+use raid_xor::shim::HostFpu as StockFpu;
+use raid_xor::{Cpu, Features, FpuGuard};
+
+use crate::guard::{self, Callbacks, Guard};
+use crate::report;
+use crate::status::status;
+
+/// The [`Features`] that the kernel has vouched for, where it alone can know. If none, init detects.
+static ASSUMED: AtomicU32 = AtomicU32::new(0);
+
+fn init<G: FpuGuard>() {
+    let assumed = Features::from_bits_retain(ASSUMED.load(Relaxed));
+    // SAFETY: each function that sets `ASSUMED` has its caller promise the features.
+    let cpu = if assumed.is_empty() { Cpu::detect() } else { unsafe { Cpu::assume(assumed) } };
+    report::publish(&raid_xor::arch_xor_init_with::<G>(cpu));
+}
+
+/// Turns this CPU's vector state on.
+///
+/// # Safety
+///
+/// In a kernel, as for [`raid_xor::KernelFpu::enable_this_cpu`].
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn raid_xor_enable_this_cpu() {
+    if !cfg!(feature = "hosted") {
+        // SAFETY: this is a kernel, which has promised what that function asks.
+        unsafe { raid_xor::KernelFpu::enable_this_cpu() }
+    }
+}
+
+/// Has the stock guard stop asking each CPU whether its vector state is on.
+///
+/// # Safety
+///
+/// In a kernel, as for [`raid_xor::KernelFpu::assume_all_cpus_enabled`].
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn raid_xor_assume_all_cpus_enabled() {
+    if !cfg!(feature = "hosted") {
+        // SAFETY: this is a kernel, which has promised what that function asks.
+        unsafe { raid_xor::KernelFpu::assume_all_cpus_enabled() }
+    }
+}
+
+/// Tells init that the machine has RISC-V's vector extension.
+///
+/// # Safety
+///
+/// Every hart must have version 1.0 of V, and run in the mode that the guard is for.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn raid_xor_assume_riscv_v() {
+    if cfg!(target_arch = "riscv64") {
+        ASSUMED.store(Features::V.bits(), Relaxed);
+    }
+}
+
+/// Chooses a template, to run under the stock guard, or in a user program under none.
+#[unsafe(no_mangle)]
+pub extern "C" fn raid_xor_init() {
+    init::<StockFpu>();
+}
+
+/// Chooses a template, to run under the stock guard for M-mode.
+///
+/// # Safety
+///
+/// Every job must run in M-mode.
+#[cfg(target_arch = "riscv64")]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn raid_xor_init_riscv_m_mode() {
+    init::<raid_xor::MachineFpu>();
+}
+
+/// Chooses a template, to run under the kernel's own guard.
+///
+/// # Safety
+///
+/// `guard` must be null, or stay valid and unchanged from now on, and keep the promises that
+/// `raid_xor.h` lists.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn raid_xor_init_with_guard(guard: *const Guard) -> c_int {
+    // SAFETY: the pointer is null, or stays valid and unchanged for ever.
+    status(|| guard::install(unsafe { guard.as_ref() }).map(|()| init::<Callbacks>()))
+}

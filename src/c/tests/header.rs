@@ -1,0 +1,77 @@
+//! Holds `raid_xor.h` to the Rust source.
+
+#![cfg(unix)]
+
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use raid_xor_c::*;
+
+const FOLDER: &str = env!("CARGO_MANIFEST_DIR");
+
+/// Fails unless `source` compiles after the header. Rust links with `cc`, so it is there.
+fn compile_after_header(source: &str) {
+    let mut cc = Command::new("cc")
+        .args(["-std=c11", "-fsyntax-only", "-Werror", "-include", "raid_xor.h", "-xc", "-"])
+        .current_dir(FOLDER)
+        .stdin(Stdio::piped())
+        .spawn()
+        .unwrap();
+    cc.stdin.take().unwrap().write_all(source.as_bytes()).unwrap();
+    assert!(cc.wait().unwrap().success(), "the header disagrees with:\n{source}");
+}
+
+#[test]
+fn each_function_has_the_type_that_rust_gives_it() {
+    let mut config = cbindgen::Config::default();
+    config.language = cbindgen::Language::C;
+    config.style = cbindgen::Style::Tag;
+    config.usize_is_size_t = true;
+    config.documentation = false;
+    config.export.item_types = vec![cbindgen::ItemType::Functions];
+    config.export.rename.insert("Guard".into(), "raid_xor_guard".into());
+    config.export.rename.insert("Relays".into(), "raid_xor_relays".into());
+    config.after_includes = Some("struct raid_xor_relays;".into());
+    let source = Path::new(FOLDER).join("lib.rs");
+    let mut prototypes = Vec::new();
+    let builder = cbindgen::Builder::new().with_config(config).with_src(source);
+    builder.generate().unwrap().write(&mut prototypes);
+
+    let prototypes = String::from_utf8(prototypes).unwrap();
+    assert!(prototypes.contains("raid_xor_parity("));
+    // C refuses a second declaration of another type.
+    compile_after_header(&prototypes);
+}
+
+#[test]
+fn each_constant_has_the_value_that_rust_gives_it() {
+    macro_rules! named {
+        ($($name:ident)*) => { [$((stringify!($name), i64::from($name))),*] };
+    }
+    let statuses = named!(RAID_XOR_OK RAID_XOR_MISMATCH RAID_XOR_ERR_NULL RAID_XOR_ERR_OVERLAP
+        RAID_XOR_ERR_LENGTH RAID_XOR_ERR_NAME RAID_XOR_ERR_SCRATCH);
+    let bits = named!(RAID_XOR_MMX RAID_XOR_XMM RAID_XOR_YMM RAID_XOR_ZMM RAID_XOR_NEON
+        RAID_XOR_RVV);
+    let sizes = [
+        ("RAID_XOR_CALIBRATION_SCRATCH", raid_xor::CALIBRATION_SCRATCH as i64),
+        ("sizeof(struct raid_xor_guard)", size_of::<Guard>() as i64),
+    ];
+    let constants = statuses.iter().chain(&bits).chain(&sizes);
+    let assertions =
+        constants.map(|(name, value)| format!("_Static_assert({name} == {value}, \"\");"));
+    compile_after_header(&assertions.collect::<Vec<_>>().join("\n"));
+}
+
+#[test]
+fn the_version_is_the_crates() {
+    let manifest = include_str!("../../../Cargo.toml");
+    let version = manifest.lines().find_map(|line| line.strip_prefix("version = ")).unwrap();
+    let number = version.trim_matches('"');
+    let header = include_str!("../raid_xor.h");
+    assert!(header.contains(&format!("#define RAID_XOR_VERSION {version}\n")));
+    for (part, value) in ["MAJOR", "MINOR", "PATCH"].into_iter().zip(number.split('.')) {
+        assert!(header.contains(&format!("#define RAID_XOR_VERSION_{part} {value}\n")));
+    }
+    assert!(include_str!("../raid_xor.pc.in").contains(&format!("Version: {number}\n")));
+}

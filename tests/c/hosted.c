@@ -1,0 +1,42 @@
+/* A user program, in the part of C that is also C++. It prints the template that init chose. */
+
+#include <raid_xor.h>
+
+#include <assert.h>
+#include <stdio.h>
+#include <string.h>
+
+#define LEN 4099
+
+static uint8_t d0[LEN], d1[LEN], parity[LEN];
+
+int main(void)
+{
+	/* Programs keep their buffers in all of these. None may need a cast. */
+	void *plain[] = { d0, d1, parity };
+	const void *constant[] = { d0, d1, parity };
+	size_t offset = 0;
+
+	raid_xor_enable_this_cpu();
+	raid_xor_assume_all_cpus_enabled();
+	raid_xor_init();
+	assert(strstr(raid_xor_report(), raid_xor_active_name()));
+
+	memset(d0, 0x0F, LEN);
+	memset(d1, 0x55, LEN);
+	assert(raid_xor_parity(parity, plain, 2, LEN) == RAID_XOR_OK);
+	for (size_t at = 0; at < LEN; at++)
+		assert(parity[at] == 0x5A);
+	d1[LEN - 1] ^= 1;
+	assert(raid_xor_check(constant, 3, LEN, &offset) == RAID_XOR_MISMATCH && offset == LEN - 1);
+	assert(strstr(raid_xor_strerror(raid_xor_gen(d0, NULL, 1, LEN)), "null"));
+
+#ifndef __cplusplus
+	uint8_t *bytes[] = { d0, d1 };
+
+	assert(raid_xor_parity(parity, bytes, 2, LEN) == RAID_XOR_OK);
+	assert(raid_xor_check((const void *[]){ d0, d1, parity }, 3, LEN, NULL) == RAID_XOR_OK);
+#endif
+	puts(raid_xor_active_name());
+	return 0;
+}

@@ -1,0 +1,48 @@
+/* QEMU's RISC-V `virt` machine, with V. */
+
+#include "kernel.h"
+
+#define UART ((volatile uint8_t *)0x10000000)
+#define FINISHER ((volatile uint32_t *)0x100000)
+#define MSTATUS_VS_INITIAL (1 << 9)
+
+void unexpected_trap(void)
+{
+	finish("FAIL: a trap\n");
+}
+
+void machine_start(void) {}
+
+void machine_init_raid_xor(void)
+{
+	raid_xor_assume_riscv_v();
+#ifdef MACHINE_MODE
+	/* The stock guard turns the unit on for itself, but this kernel's own guard does not. */
+	__asm__ volatile("csrs mstatus, %0" : : "r"(MSTATUS_VS_INITIAL));
+	raid_xor_init_riscv_m_mode();
+#else
+	raid_xor_enable_this_cpu();
+	raid_xor_init();
+#endif
+}
+
+void machine_checks(void) {}
+
+void put_byte(uint8_t byte)
+{
+	*UART = byte;
+}
+
+unsigned long long now_ns(void)
+{
+	unsigned long ticks;
+
+	__asm__ volatile("rdtime %0" : "=r"(ticks));
+	return ticks * 100;
+}
+
+void power_off(void)
+{
+	for (;;)
+		*FINISHER = 0x5555;
+}

@@ -1,0 +1,161 @@
+//! The sections, symbols, relocations and instructions of a kernel's library.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use object::read::archive::ArchiveFile;
+use object::{Object, ObjectSection, ObjectSymbol, SectionFlags, SymbolKind, elf};
+use regex::Regex;
+use xshell::cmd;
+
+use crate::arch::{self, Arch};
+use crate::setup::{capture, llvm, shell};
+use crate::staticlib;
+
+/// All that a linker script has to place.
+const SECTIONS: &[&str] = &[".text", ".rodata", ".data", ".bss", ".note.gnu.property"];
+
+/// The instruction that must start a function whose address can be taken.
+const LANDING_PADS: &[(Arch, &str)] =
+    &[(Arch::X86_64, "endbr64"), (Arch::Aarch64, "bti"), (Arch::Riscv64, r"(lpad|auipc\s+zero)")];
+
+/// Patterns that must match nowhere in the disassembly.
+const FORBIDDEN: &[(Arch, &str)] = &[
+    (Arch::X86_64, r"\bnotrack\b"),
+    (Arch::X86, r"\bendbr32\b"),
+    (Arch::Aarch64, r"\b[wx]18\b"),
+    // The lp64d library must work with the FPU off.
+    (Arch::Riscv64, r"\bf[tsa]\d+,"),
+];
+
+const JOBS: &[&str] = &["raid_xor_gen", "raid_xor_parity", "raid_xor_update", "raid_xor_check"];
+
+/// Returns the library's sizes, which docs/c.md gives.
+pub fn check_archive(target: &str) -> Result<String> {
+    let (sh, objdump) = (shell()?, llvm::require("llvm-objdump")?);
+    let out = sh.create_temp_dir()?;
+    staticlib::build(target, out.path())?;
+    let archive = out.path().join(staticlib::ARCHIVE);
+    let bytes = sh.read_binary_file(&archive)?;
+    let object = only_member(&bytes)?;
+
+    check_sections(&object)?;
+    check_symbols(&object)?;
+    let relocations = capture(cmd!(sh, "{objdump} --reloc {archive}"))?;
+    ensure!(relocations.contains(" R_"), "no relocation is listed");
+    if let Some(found) = Regex::new(r"\bR_\w*GOT\w*")?.find(&relocations) {
+        bail!("it needs a global offset table, for {}", found.as_str());
+    }
+    check_instructions(Arch::of(target)?, &objdump, &archive)?;
+
+    if object.is_64() {
+        // Where no 32-bit address reaches, and as a PIE whose text and constants need no fixing up.
+        link(&archive, &["--whole-archive", "--image-base=0xffff800000000000"])?;
+        link(&archive, &["--whole-archive", "-pie", "-z", "text"])?;
+    }
+    let size_with = |roots: &[&str]| {
+        let roots: Vec<_> = roots.iter().flat_map(|root| ["--undefined", root]).collect();
+        link(&archive, &[&["--gc-sections"], &roots[..]].concat())
+    };
+    let (jobs, with_init) = (size_with(JOBS)?, size_with(&[JOBS, &["raid_xor_init"]].concat())?);
+    let whole = link(&archive, &["--whole-archive"])?;
+    ensure!(jobs < with_init && with_init < whole, "--gc-sections removes nothing");
+    let [jobs, with_init, whole] = [jobs, with_init, whole].map(|bytes| bytes.div_ceil(1024));
+    Ok(format!("jobs {jobs} KiB, with init {with_init} KiB, whole {whole} KiB"))
+}
+
+fn only_member(archive: &[u8]) -> Result<object::File<'_>> {
+    let members = ArchiveFile::parse(archive)?.members().collect::<Result<Vec<_>, _>>()?;
+    let [member] = &members[..] else { bail!("the archive has {} members", members.len()) };
+    Ok(object::File::parse(member.data(archive)?)?)
+}
+
+fn is_loaded(section: &object::Section<'_, '_>) -> bool {
+    matches!(section.flags(), SectionFlags::Elf { sh_flags } if sh_flags & u64::from(elf::SHF_ALLOC) != 0)
+}
+
+fn check_sections(object: &object::File<'_>) -> Result<()> {
+    for section in object.sections().filter(is_loaded) {
+        let name = section.name()?;
+        ensure!(SECTIONS.contains(&name), "an old linker script would not place {name}");
+    }
+    Ok(())
+}
+
+fn undefined_symbols<'a>(object: &object::File<'a>) -> Result<Vec<&'a str>> {
+    let undefined = object.symbols().filter(|symbol| symbol.is_undefined());
+    let mut names = undefined.map(|symbol| symbol.name()).collect::<Result<Vec<_>, _>>()?;
+    names.sort_unstable();
+    Ok(names)
+}
+
+fn check_symbols(object: &object::File<'_>) -> Result<()> {
+    let undefined = undefined_symbols(object)?;
+    ensure!(undefined.is_empty(), "it needs {}", undefined.join(", "));
+    let header = shell()?.read_file("src/c/raid_xor.h")?;
+    for symbol in object.symbols().filter(|symbol| symbol.is_global()) {
+        let name = symbol.name()?;
+        ensure!(header.contains(&format!("{name}(")), "it exports {name}, which the header lacks");
+    }
+    let functions = || object.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text);
+    for section in object.sections().filter(|it| it.name() == Ok(".text") && it.size() > 0) {
+        let named = functions().any(|symbol| symbol.section_index() == Some(section.index()));
+        ensure!(named, "a backtrace could not name the code in section {}", section.index());
+    }
+    Ok(())
+}
+
+fn check_instructions(arch: Arch, objdump: &Path, archive: &Path) -> Result<()> {
+    let (sh, option) = (shell()?, arch.row().code.map(|code| code.disassembler));
+    let code = capture(cmd!(sh, "{objdump} -d --no-show-raw-insn {option...} {archive}"))?;
+    for (_, pattern) in FORBIDDEN.iter().filter(|row| row.0 == arch) {
+        if let Some(found) = Regex::new(&format!(".*{pattern}.*"))?.find(&code) {
+            bail!("it has `{}`", found.as_str().trim());
+        }
+    }
+    for (_, pad) in LANDING_PADS.iter().filter(|row| row.0 == arch) {
+        for job in JOBS {
+            let start = Regex::new(&format!(r"<{job}>:\s+0:\s+{pad}\b"))?;
+            ensure!(start.is_match(&code), "{job} does not start with {pad}");
+        }
+    }
+    Ok(())
+}
+
+/// Links the archive alone, and returns the bytes that the result takes in memory.
+fn link(archive: &Path, options: &[&str]) -> Result<u64> {
+    let (sh, lld, image) = (shell()?, staticlib::rust_lld()?, archive.with_extension("elf"));
+    capture(cmd!(sh, "{lld} -flavor gnu --entry=0 {options...} {archive} -o {image}"))?;
+    let bytes = sh.read_binary_file(image)?;
+    let image = object::File::parse(bytes.as_slice())?;
+    let ours = image.sections().filter(|it| it.name().is_ok_and(|name| SECTIONS.contains(&name)));
+    Ok(ours.map(|section| section.size()).sum())
+}
+
+/// Each of these flags makes the code call a thunk of the kernel's.
+pub fn check_user_flags() -> Result<String> {
+    let (sh, xtask, target) = (shell()?, std::env::current_exe()?, arch::X86_64);
+    let out = sh.create_temp_dir()?;
+    let out = out.path();
+    capture(
+        cmd!(sh, "{xtask} staticlib --target {target} --out {out} -- -Zretpoline-external-thunk")
+            .env_remove("CARGO_ENCODED_RUSTFLAGS")
+            .env("RUSTFLAGS", "-Zfunction-return=thunk-extern"),
+    )?;
+    let bytes = sh.read_binary_file(out.join(staticlib::ARCHIVE))?;
+    let thunks = undefined_symbols(&only_member(&bytes)?)?;
+    ensure!(thunks == ["__x86_indirect_thunk_r11", "__x86_return_thunk"], "it calls {thunks:?}");
+    Ok(String::new())
+}
+
+pub fn check_refusals() -> Result<String> {
+    let sh = shell()?;
+    let out = sh.create_temp_dir()?;
+    for target in [arch::UEFI, "no-such-target", "no-such-file.json"] {
+        let error = staticlib::build(target, out.path()).err();
+        let message = format!("{:#}", error.with_context(|| format!("{target} was built"))?);
+        ensure!(message.contains(target) && message.lines().count() == 1, "it said: {message}");
+    }
+    ensure!(sh.read_dir(out.path())?.is_empty(), "files were written");
+    Ok(String::new())
+}
