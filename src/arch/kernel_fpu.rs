@@ -21,7 +21,7 @@ macro_rules! stock_guard {
             ///
             /// | Architecture | Sets |
             /// |---|---|
-            /// | x86 | CR0.MP with CR0.EM clear, CR4.OSFXSR, OSXMMEXCPT and OSXSAVE, and XCR0 up to AVX-512 |
+            /// | x86 | CR0.MP with EM and TS clear, CR4.OSFXSR, OSXMMEXCPT and OSXSAVE, and XCR0 up to AVX-512 |
             /// | AArch64 | CPACR_EL1.FPEN, or at EL2 its like in CPTR_EL2. SVE and SME stay as they are. |
             /// | RISC-V | VS, if it is off |
             ///

@@ -86,11 +86,17 @@ pub(crate) unsafe fn run_in_pieces(
     loops: &LoopTable,
 ) -> Option<usize> {
     // SAFETY: `in_sections` passes spans of a line or more, while the guard lends the registers.
-    unsafe { in_sections(guard, registers, &job, |span| job.in_pieces(span, loops)) }
+    // What it leaves is undone, and integer code runs on any span.
+    unsafe {
+        match in_sections(guard, registers, &job, |span| job.in_pieces(span, loops)) {
+            Ok(outcome) => outcome,
+            Err(left) => job.in_pieces(left, LoopTable::of::<Fallback>()),
+        }
+    }
 }
 
 /// Does `job` by calling `simd` on successive spans of a line or more, each inside a section. If
-/// the guard declines, the rest is done in scalar code.
+/// the guard declines, the error is the span that is still to do.
 ///
 /// # Safety
 ///
@@ -102,23 +108,23 @@ pub(crate) unsafe fn in_sections<G: FpuGuard>(
     registers: RegisterSet,
     job: &impl Job,
     simd: impl Fn(Span) -> Option<usize>,
-) -> Option<usize> {
+) -> Result<Option<usize>, Span> {
     let longest = match job.touched_bytes() <= G::MAX_SECTION_BYTES {
         true => usize::MAX,
         false => G::MAX_SECTION_BYTES.checked_div(job.buffers()).unwrap_or(0),
     };
     let mut left = job.span();
-    // With thousands of sources, not even two lines of each fit a section. Scalar code does it all.
-    let mut lending = longest >= 2 * LINE;
-    while lending {
+    // With thousands of sources, not even two lines of each fit a section.
+    if longest < 2 * LINE {
+        return Err(left);
+    }
+    loop {
         let span = { left }.take(left.first_cut(longest));
         // SAFETY: the caller vouches for `registers` and `simd`.
         match unsafe { section(guard.as_mut(), registers, || simd(span)) } {
-            None => lending = false,
+            None => return Err(left),
             Some(None) if span.end < left.end => left.start = span.end,
-            Some(outcome) => return outcome,
+            Some(outcome) => return Ok(outcome),
         }
     }
-    // SAFETY: `left` is what no section has done, and integer code runs on any span.
-    unsafe { job.in_pieces(left, LoopTable::of::<Fallback>()) }
 }

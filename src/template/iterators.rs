@@ -111,19 +111,25 @@ where
         room: &mut Room,
         span: Span,
     ) -> Result<Option<usize>, XorError> {
-        first_nonzero_sum(span, |sums, offset| {
+        let mut outcome = Ok(());
+        let found = first_nonzero_sum(span, |sums, offset| {
             let (mut walk, whole, sums) =
                 (self.clone(), Span::whole(sums.len()), sums.as_mut_ptr());
-            loop {
-                let batch = walk.next_batch(room, offset)?;
+            while outcome.is_ok() {
+                let Ok(batch) =
+                    walk.next_batch(room, offset).inspect_err(|&error| outcome = Err(error))
+                else {
+                    return;
+                };
                 // SAFETY: the sums stand for a piece of `span` that starts at `offset`, so each
                 // buffer has that many bytes from there.
                 unsafe { in_scalar(Fold::new(sums, sums, batch, whole)) };
                 if batch.len() < BATCH {
-                    return Ok(());
+                    return;
                 }
             }
-        })
+        });
+        outcome.map(|()| found)
     }
 }
 

@@ -5,6 +5,7 @@
 
 use core::num::NonZeroUsize;
 
+use super::built_in::BuiltIn;
 use super::{Jobs, XorBlockTemplate};
 use crate::error::XorError;
 use crate::job::first_bad_unit;
@@ -80,20 +81,19 @@ impl XorBlockTemplate {
             match (self.probe(bufs, Span::whole(len)), &self.jobs) {
                 (None, _) => return Ok(()),
                 (Some(offset), Jobs::User(_)) => offset,
-                (Some(offset), Jobs::BuiltIn(_)) => {
-                    self.search(&{ bufs }, Span::whole(len), offset)
-                }
+                (Some(offset), Jobs::BuiltIn(jobs)) => search(jobs, &{ bufs }, len, offset),
             }
         };
         Err(XorError::ParityMismatch { offset })
     }
+}
 
-    /// The first bad byte in `span`, which a probe has rejected with `clean_until`.
-    #[cold]
-    #[inline(never)]
-    unsafe fn search(&self, bufs: &Inputs<'_>, span: Span, clean_until: usize) -> usize {
-        // SAFETY: the module's contract, and the search keeps within the span that it is given.
-        let probe = |part| unsafe { self.probe(*bufs, part) };
-        first_bad_unit(span, clean_until, NonZeroUsize::MIN, probe)
-    }
+/// The first bad byte of some buffers that a probe has rejected with `clean_until`.
+#[cold]
+#[inline(never)]
+unsafe fn search(jobs: &BuiltIn, bufs: &Inputs<'_>, len: usize, clean_until: usize) -> usize {
+    // SAFETY: the module's contract. Only one buffer or more can be rejected, and the search keeps
+    // within the span that it is given.
+    let probe = |part| unsafe { (jobs.check)(bufs.addresses(), bufs.len(), part) };
+    first_bad_unit(Span::whole(len), clean_until, NonZeroUsize::MIN, probe)
 }

@@ -3,7 +3,6 @@
 //! The `unsafe` methods of [`User`] have the contract of [`unchecked`](super::unchecked). Those
 //! that take `Addresses` need a list of `count` buffers, and at least one.
 
-use core::convert::Infallible;
 use core::slice;
 
 use super::{Jobs, XorBlockTemplate};
@@ -33,8 +32,8 @@ pub(super) enum Accumulate {
         /// For the self-test, which scalar code must not answer: it takes a line or more, and
         /// returns `false` if the guard declines.
         without_fallback: unsafe fn(&mut [u8], &Inputs<'_>) -> bool,
-        /// Then there is no room for partial sums, and scalar code does the checks.
-        guard_saves_on_the_stack: bool,
+        /// The derived check, which depends on how much stack the guard leaves.
+        first_bad_byte: unsafe fn(&Inputs<'_>, Span) -> Option<usize>,
     },
 }
 
@@ -181,14 +180,12 @@ impl User {
             if let Some(outcome) = self.check.and_then(|check| call_check(check, bufs, span)) {
                 return outcome;
             }
-            if let Accumulate::Simd { guard_saves_on_the_stack: true, .. } = self.accumulate {
-                return first_bad_byte_in_scalar(&bufs, span);
+            match self.accumulate {
+                Accumulate::Simd { first_bad_byte, .. } => first_bad_byte(&bufs, span),
+                Accumulate::Safe(accumulate) => first_nonzero_sum(span, |sums, offset| {
+                    call_safe(accumulate, sums, bufs, offset)
+                }),
             }
-            let Ok(found) = first_nonzero_sum(span, |sums, offset| {
-                self.accumulate(sums, &bufs, offset);
-                Ok::<(), Infallible>(())
-            });
-            found
         }
     }
 }
@@ -255,22 +252,22 @@ pub(super) unsafe fn for_each_group<const GROUP: usize>(
 /// A check made of `xor_gen`. For each piece of `span`, `add` gets zeroed sums and the piece's
 /// offset, and XORs every buffer into them.
 #[inline(never)]
-pub(super) fn first_nonzero_sum<E>(
+pub(super) fn first_nonzero_sum(
     mut span: Span,
-    mut add: impl FnMut(&mut [u8], usize) -> Result<(), E>,
-) -> Result<Option<usize>, E> {
+    mut add: impl FnMut(&mut [u8], usize),
+) -> Option<usize> {
     // A piece that passes leaves the sums zero for the next.
     let mut room = [0; SUMS_BYTES];
     while let Some(piece) = span.take_up_to(SUMS_BYTES) {
         let sums = room.get_mut(..piece.len()).unwrap_or_default();
-        add(sums, piece.start)?;
+        add(sums, piece.start);
         let (alone, whole) = ([sums.as_ptr()], Span::whole(sums.len()));
         // SAFETY: the list is of one buffer, which is that long.
         if let Some(at) = unsafe { first_bad_byte_in_scalar(&Inputs::of_pointers(&alone), whole) } {
-            return Ok(Some(piece.start.wrapping_add(at)));
+            return Some(piece.start.wrapping_add(at));
         }
     }
-    Ok(None)
+    None
 }
 
 /// Copies with the scalar loop. `memcpy` may read some bytes twice.

@@ -4,10 +4,10 @@ use core::pin::pin;
 use core::slice;
 
 use super::XorBlockTemplate;
-use super::user::{Accumulate, for_each_group};
+use super::user::{Accumulate, first_nonzero_sum, for_each_group};
 use crate::cpu::{Cpu, Features};
 use crate::fpu::{FpuGuard, RegisterSet, saves_on_the_stack, section};
-use crate::job::{Fold, in_scalar, in_sections, worth_a_section};
+use crate::job::{Fold, first_bad_byte_in_scalar, in_scalar, in_sections, worth_a_section};
 use crate::pass::{Inputs, Span};
 
 /// The most sources that a user's loop is given at once.
@@ -55,7 +55,7 @@ impl XorBlockTemplate {
                     Accumulate::Simd {
                         guarded: guarded::<T, G>,
                         without_fallback: without_fallback::<T, G>,
-                        guard_saves_on_the_stack: saves_on_the_stack::<G>(),
+                        first_bad_byte: first_bad_byte::<T, G>,
                     },
                 )
             }
@@ -74,18 +74,46 @@ unsafe fn guarded<T: SimdXor, G: FpuGuard>(dest: &mut [u8], srcs: &Inputs<'_>, o
     // A job indexes every buffer by the same offsets.
     let dest = dest.as_mut_ptr().wrapping_sub(offset);
     let job = Fold::new(dest, dest, *srcs, whole);
+    // SAFETY: the caller's contract. A job worth a section is a line or more.
+    unsafe {
+        let worth_it = worth_a_section::<G>(&job, T::REGISTERS);
+        if let Some(left) = if worth_it { in_own_sections::<T, G>(&job) } else { Some(whole) } {
+            in_scalar(Fold { span: left, ..job });
+        }
+    }
+}
+
+/// Returns what is left for scalar code, which can then run without the guard on the stack.
+///
+/// # Safety
+///
+/// As for [`guarded`], with a job of a line or more.
+#[inline(never)]
+unsafe fn in_own_sections<T: SimdXor, G: FpuGuard>(job: &Fold<'_>) -> Option<Span> {
     // SAFETY: the caller's contract, and `T`'s. `in_sections` calls the loop inside a section, on a
     // line or more of `dest`, which nothing else uses meanwhile.
-    unsafe {
-        if !worth_a_section::<G>(&job, T::REGISTERS) {
-            in_scalar(job);
-            return;
-        }
-        in_sections(pin!(G::default()), T::REGISTERS, &job, |span| {
-            let window = slice::from_raw_parts_mut(dest.wrapping_add(span.start), span.len());
+    let outcome = unsafe {
+        in_sections(pin!(G::default()), T::REGISTERS, job, |span| {
+            let window = slice::from_raw_parts_mut(job.dest.wrapping_add(span.start), span.len());
             for_each_group::<MAX_SOURCES>(job.rest, span, |group| T::accumulate(window, group));
             None
-        });
+        })
+    };
+    outcome.err()
+}
+
+/// # Safety
+///
+/// There must be a buffer, each must be valid over `span`, and this CPU and `G` must be able to run
+/// `T`.
+unsafe fn first_bad_byte<T: SimdXor, G: FpuGuard>(bufs: &Inputs<'_>, span: Span) -> Option<usize> {
+    // SAFETY: the caller's contract, and the sums stand for a piece of `span` from `offset`.
+    unsafe {
+        if const { saves_on_the_stack::<G>() } {
+            first_bad_byte_in_scalar(bufs, span)
+        } else {
+            first_nonzero_sum(span, |sums, offset| guarded::<T, G>(sums, bufs, offset))
+        }
     }
 }
 

@@ -54,7 +54,7 @@ impl Control {
         // SAFETY: this is ring 0, and each bit is set only if CPUID shows it. XCR0 keeps the bits
         // that it has, and gains only whole states.
         unsafe {
-            write_cr0((read_cr0() & !CR0_EM) | CR0_MP);
+            write_cr0((read_cr0() & !(CR0_EM | CR0_TS)) | CR0_MP);
             if units.sse {
                 let xsave = if units.xcr0 != 0 { CR4_OSXSAVE } else { 0 };
                 let cr4 = read_cr4() | CR4_OSFXSR | CR4_OSXMMEXCPT | xsave;

@@ -7,9 +7,9 @@
 pub const ENTRY_POINTS: &str =
     r"^raid_xor::template::built_in::(streamed_fold|fold|update|check)::<.*>$";
 const FOLDS: &str = "^raid_xor::template::built_in::fold::<.*>$";
-const USER_FOLDS: &str = "^raid_xor::template::user_simd::(guarded|without_fallback)::<.*>$";
-const PASSES: &str =
-    r"^raid_xor::pass::dispatch::(pass|update|xors_to_zero\w*|check_list\w*)::<.*>$";
+const USER_FOLDS: &str =
+    "^raid_xor::template::user_simd::(guarded|without_fallback|first_bad_byte)::<.*>$";
+const PASSES: &str = r"^raid_xor::pass::dispatch::(pass|update)::<.*>$|XorLoop>::check_list$";
 
 const INIT_CALLBACKS: &str = r"::arch_init(::)?<.*\{closure|::why_unsupported$";
 const CALIBRATION_CALLBACKS: &str = r"::calibrate\w*((::)?<.*>)?::\{closure";
@@ -33,20 +33,13 @@ pub const LAYERS: &[Layer] = &[
         starts: &["^bare::jobs::", INIT_CALLBACKS, CALIBRATION_CALLBACKS, SELF_TESTS],
         pointees: &[ENTRY_POINTS, USER_FOLDS],
     },
-    // A check that is made of `xor_gen`.
-    Layer {
-        starts: &["^raid_xor::template::user::first_nonzero_sum"],
-        pointees: &[FOLDS, USER_FOLDS],
-    },
     // The jobs of a user's template.
     Layer { starts: &["^<raid_xor::template::user::User>::"], pointees: &[USER_FOLDS] },
-    // Those of one in safe Rust, whose own code is not ours to bound. Only they sum 100 words or more.
+    // Those of one in safe Rust, whose own code is not ours to bound.
+    Layer { starts: &[r"^raid_xor::template::user::(call_safe|call_check)$"], pointees: &[] },
     Layer {
-        starts: &[
-            r"^raid_xor::template::user::(call_safe|call_check|first_nonzero_sum::<\d{3},.*)$",
-        ],
-        pointees: &[],
+        starts: &[ENTRY_POINTS, USER_FOLDS, "^raid_xor::job::run::in_scalar::<"],
+        pointees: &[PASSES],
     },
-    Layer { starts: &[ENTRY_POINTS, USER_FOLDS], pointees: &[PASSES] },
     Layer { starts: &[PASSES], pointees: &[] },
 ];
