@@ -6,7 +6,7 @@ SECTIONS {
   .data : { *(.data .data.* .sdata .sdata.* .got .got.* .toc) }
   .bss (NOLOAD) : { *(.bss .bss.* .sbss .sbss.*) }
   .stacks (NOLOAD) : ALIGN(4096) {
-    . += 512K;
+    . += 1M;
     boot_stack_top = .;
     . += 128K;
     second_stack_top = .;

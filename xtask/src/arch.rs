@@ -29,6 +29,7 @@ pub enum Arch {
     X86,
     Aarch64,
     Riscv64,
+    CortexM,
 }
 
 pub struct Row {
@@ -136,6 +137,16 @@ const RISCV64_ROW: Row = Row {
     }],
 };
 
+const CORTEX_M_ROW: Row = Row {
+    bare: INTEGER_ONLY[0],
+    variants: &[],
+    feature: None,
+    qemu_system: Tool::program("qemu-system-arm", "qemu-system-arm"),
+    code: None,
+    oldest: INTEGER_ONLY[0],
+    hosted: &[],
+};
+
 impl Arch {
     pub const fn row(self) -> &'static Row {
         match self {
@@ -143,6 +154,7 @@ impl Arch {
             Self::X86 => &X86_ROW,
             Self::Aarch64 => &AARCH64_ROW,
             Self::Riscv64 => &RISCV64_ROW,
+            Self::CortexM => &CORTEX_M_ROW,
         }
     }
 

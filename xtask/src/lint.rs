@@ -24,7 +24,7 @@ pub fn run() -> Result<()> {
     report::case("rustdoc", capture(rustdoc.env("RUSTDOCFLAGS", "-D warnings")));
 
     // Each architecture's half of the library, and of the guest, is compiled only for its target.
-    for name in Arch::all().map(|arch| arch.row().bare).chain([arch::INTEGER_ONLY[0]]) {
+    for name in Arch::all().map(|arch| arch.row().bare).chain([arch::UEFI]) {
         report::case(&format!("clippy and rustdoc for {name}"), check_bare(&sh, name));
     }
     Ok(())
@@ -41,14 +41,14 @@ fn check_format(sh: &Shell) -> Result<String> {
 fn check_bare(sh: &Shell, name: &str) -> Result<String> {
     let (target, target_dir) = (Target::require(name)?, root().join("target/lint"));
     let cargo = |verb| target.cargo(sh, verb, &target_dir, &[]).args(arch::feature_flag(name));
+    let guest = || cargo("clippy").args(["--manifest-path", "tests/boot/Cargo.toml"]);
     let mut runs = vec![
         cargo("clippy").args(["--package", "raid-xor", "--package", "raid-xor-c"]),
         cargo("clippy").args(users::MANIFEST).args(["--bin", "bare"]),
+        guest(),
     ];
-    if Arch::of(name).is_ok() {
-        runs.push(cargo("clippy").args(["--manifest-path", "tests/boot/Cargo.toml"]));
-    }
     if name == arch::RISCV64 {
+        runs.push(guest().arg("--features=machine-mode"));
         runs.push(cargo("clippy").args([
             "--package",
             "raid-xor-bench-instructions",

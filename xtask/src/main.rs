@@ -2,7 +2,6 @@
 
 mod arch;
 mod bench;
-mod boot_package;
 mod c_test;
 mod cross_test;
 mod demo;

@@ -21,7 +21,7 @@ pub fn run() -> Result<()> {
         report::case(&title(name, "builds with LTO, beside a kernel's macros"), no_clash(name));
     }
     let oldest = Toolchain::oldest();
-    for name in Arch::all().map(|arch| arch.row().oldest).chain([arch::INTEGER_ONLY[0]]) {
+    for name in Arch::all().map(|arch| arch.row().oldest) {
         let title = title(name, "builds with Rust 1.85");
         match &oldest {
             Ok(oldest) => report::case(&title, builds_with(oldest, name)),

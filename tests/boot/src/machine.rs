@@ -5,7 +5,10 @@ use core::fmt::Debug;
 use raid_xor::Cpu;
 
 /// The guard that the crate supplies for this kernel's privilege level.
+#[cfg(not(feature = "machine-mode"))]
 pub type StockGuard = raid_xor::KernelFpu;
+#[cfg(feature = "machine-mode")]
+pub type StockGuard = raid_xor::MachineFpu;
 
 /// The boot code gives `kernel_main` a stack, with interrupts off.
 pub trait Machine {
@@ -47,7 +50,6 @@ pub trait Machine {
     /// # Safety
     ///
     /// `top` must be aligned to 64 bytes, with enough unused memory below it.
-    #[expect(dead_code, reason = "no check measures the stack yet")]
     unsafe fn call_on_stack(top: *mut u8, function: extern "C" fn(*mut ()), argument: *mut ());
 
     /// The control registers that a guard may change, and must put back.
@@ -57,7 +59,11 @@ pub trait Machine {
     /// live registers. Its argument says whether sections should open.
     fn in_each_lazy_state(_work: impl FnMut(bool)) {}
 
+    /// Checks any other state that only this architecture has, and then leaves it.
+    fn check_own_states() {}
+
     /// Calls `work` on the second CPU as reset leaves it, and after each step of setting it up.
+    /// The last step must turn its unit on.
     fn in_each_early_state(mut work: impl FnMut()) {
         work();
     }
@@ -71,7 +77,7 @@ pub trait Machine {
 }
 
 /// A copy of every register that a job must leave as it was.
-pub trait Registers: PartialEq {
+pub trait Registers: PartialEq + Sized {
     /// How many different patterns `load` knows.
     fn patterns() -> usize {
         2
@@ -81,6 +87,19 @@ pub trait Registers: PartialEq {
     fn load(pattern: usize);
 
     fn read() -> Self;
+
+    /// Whether the registers hold the same after `work`.
+    fn survive(pattern: usize, work: impl FnOnce()) -> bool {
+        Self::load(pattern);
+        let before = Self::read();
+        work();
+        Self::read() == before
+    }
+
+    /// The same for `work` with loops of its own, which a hard-float build may vectorise.
+    fn survive_any_code(work: impl FnOnce()) -> bool {
+        Self::survive(0, work)
+    }
 }
 
 /// For a machine with no vector or floating-point registers.
@@ -93,7 +112,13 @@ impl Registers for () {
 const MARK: u8 = 0x5A;
 
 /// Noise, with a mark at both ends of every eight bytes.
+#[allow(dead_code, reason = "some machines have no vectors")]
 pub fn fill_vectors(bytes: &mut [u8], seed: usize) {
     crate::oracle::fill(bytes, seed as u32);
     bytes.as_chunks_mut::<8>().0.iter_mut().for_each(|word| (word[0], word[7]) = (MARK, MARK));
+}
+
+/// Whether `memory` holds a copy of a vector that [`fill_vectors`] filled.
+pub fn holds_vectors(memory: &[u8]) -> bool {
+    memory.windows(16).any(|bytes| [bytes[0], bytes[7], bytes[8], bytes[15]] == [MARK; 4])
 }

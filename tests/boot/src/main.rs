@@ -12,12 +12,16 @@ mod console;
 #[cfg_attr(any(target_arch = "x86", target_arch = "x86_64"), path = "x86/mod.rs")]
 #[cfg_attr(target_arch = "aarch64", path = "aarch64/mod.rs")]
 #[cfg_attr(target_arch = "riscv64", path = "riscv64/mod.rs")]
+#[cfg_attr(all(target_arch = "arm", not(target_has_atomic = "8")), path = "cortex_m/mod.rs")]
 mod arch;
 mod checks;
 mod command_line;
 mod machine;
 #[path = "../../common/oracle.rs"]
 mod oracle;
+#[expect(unused_attributes, reason = "`no_std` applies only where the example is the crate")]
+#[path = "../../../examples/raid5.rs"]
+mod raid5;
 
 use crate::arch::Board;
 use crate::machine::Machine;
@@ -26,7 +30,13 @@ use crate::machine::Machine;
 const _: [&str; 2] = [include_str!("../rom.ld"), include_str!("../flat.ld")];
 
 extern "C" fn kernel_main() -> ! {
-    Board::check(Board::set_up());
+    let cpu = Board::set_up();
+    // A build of its own, because it is made in every profile and needs only one guard.
+    if cfg!(feature = "stack-use") {
+        checks::stack_use::check(cpu)
+    } else {
+        Board::check(cpu)
+    }
     println!("PASS");
     Board::power_off()
 }

@@ -1,7 +1,8 @@
 //! One boot: what to build, where to run it, and what it must find.
 
-use super::emulator::Emulator;
+use super::emulator::{Emulator, OVMF};
 use crate::arch::Arch;
+use crate::setup::tool::Tool;
 
 /// An image to build.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -75,6 +76,30 @@ impl Case {
 
     pub const fn running(self, label: &'static str, program: Program) -> Self {
         Self { label, guest: Guest { program, ..self.guest }, ..self }
+    }
+
+    pub const fn saying(self, says: &'static str) -> Self {
+        Self { says, ..self }
+    }
+
+    /// The same machine in every profile, measuring stack use and running the RAID 5 example.
+    pub fn on_a_painted_stack(self) -> [Self; 6] {
+        let measuring = Self { guest: Guest { features: "stack-use", ..self.guest }, ..self };
+        [
+            ("stack-O0", "dev"),
+            ("stack-O1", "opt-1"),
+            ("stack-O2", "opt-2"),
+            ("stack-O3", "release"),
+            ("stack-Os", "opt-s"),
+            ("stack-Oz", "opt-z"),
+        ]
+        .map(|(label, profile)| measuring.running(label, Program::Checks(profile)))
+    }
+
+    /// The programs and firmware that it needs.
+    pub fn tools(&self) -> Vec<Tool> {
+        let firmware = self.machine.contains(OVMF.name).then_some(OVMF);
+        self.emulator.tools(self.arch).into_iter().chain(firmware).collect()
     }
 
     /// The architecture, emulator, CPU and set-up: what the case prints as, and FILTER matches.

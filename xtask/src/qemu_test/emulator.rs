@@ -14,6 +14,9 @@ use crate::setup::tool::Tool;
 /// A boot takes a second or two, and much longer only on a very busy machine.
 const DEADLINE: Duration = Duration::from_secs(60);
 
+/// UEFI firmware, which QEMU looks for by this name.
+pub const OVMF: Tool = Tool::probed("OVMF.fd", "ovmf", qemu_has_ovmf);
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Emulator {
     Qemu,
@@ -95,6 +98,12 @@ fn bochs(cpu: &str, folder: &Path) -> Result<Command> {
     let mut bochs = Command::new("bochs");
     bochs.args(["-q", "-f", "bochsrc", "-rc", "debugger"]).env("TERM", "dumb");
     Ok(bochs)
+}
+
+fn qemu_has_ovmf() -> bool {
+    let folders = Command::new(Arch::X86_64.row().qemu_system.name).args(["-L", "help"]).output();
+    let folders = folders.map(|output| String::from_utf8_lossy(&output.stdout).into_owned());
+    folders.unwrap_or_default().lines().any(|folder| Path::new(folder).join(OVMF.name).exists())
 }
 
 /// Bochs refuses a display that it lacks. The last argument is no setting, and so stops it anyway.

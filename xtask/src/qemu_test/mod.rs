@@ -6,8 +6,6 @@ mod cases;
 pub mod emulator;
 mod guest;
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
@@ -36,14 +34,12 @@ pub fn run(args: Args) -> Result<()> {
     cases.retain(|case| case.columns().join(" ").contains(args.filter.as_deref().unwrap_or("")));
     ensure!(!cases.is_empty(), "no case matches");
 
-    tool::offer(&cases.iter().flat_map(|case| case.emulator.tools(case.arch)).collect::<Vec<_>>());
+    tool::offer(&cases.iter().flat_map(Case::tools).collect::<Vec<_>>());
     cases.retain(|case| {
-        let ready = tool::require(&case.emulator.tools(case.arch));
+        let ready = tool::require(&case.tools());
         ready.inspect_err(|error| report::stopped(&title(case), error)).is_ok()
     });
-    let guests: BTreeSet<_> = cases.iter().map(|case| case.guest).collect();
-    let images: BTreeMap<_, _> =
-        guests.into_iter().map(|guest| (guest, guest::build(guest))).collect();
+    let images = guest::build_all(cases.iter().map(|case| case.guest).collect());
 
     cases.iter().par_bridge().for_each(|case| match &images[&case.guest] {
         Ok(image) => report::case(&title(case), boot(case, image, args.verbose)),
@@ -54,10 +50,10 @@ pub fn run(args: Args) -> Result<()> {
 
 fn title(case: &Case) -> String {
     let [arch, emulator, cpu, setup] = case.columns();
-    format!("{arch:7} {emulator:5} {cpu:36} {setup:12}")
+    format!("{arch:7} {emulator:5} {cpu:36} {setup:16}")
 }
 
-/// Boots one case, and returns the template that it chose.
+/// Boots one case, and returns the template that it chose, or the stack that it used.
 fn boot(case: &Case, image: &[u8], verbose: bool) -> Result<String> {
     let transcript = case.emulator.boot(
         case.arch,
@@ -66,7 +62,8 @@ fn boot(case: &Case, image: &[u8], verbose: bool) -> Result<String> {
         &guest::with_command_line(image, case)?,
     )?;
     let passed = !transcript.timed_out && transcript.serial.lines().last() == Some("PASS");
-    let chosen = transcript.serial.lines().find_map(|line| line.strip_prefix("chosen: "));
+    let remark = (transcript.serial.lines())
+        .find_map(|line| line.strip_prefix("chosen: ").or(line.strip_prefix("stack: ")));
 
     let [arch, emulator, cpu, setup] = case.columns();
     let said = transcript.serial.contains(case.says);
@@ -77,5 +74,5 @@ fn boot(case: &Case, image: &[u8], verbose: bool) -> Result<String> {
     }
     ensure!(passed, "see the log above");
     ensure!(said, "the log above lacks {:?}", case.says);
-    Ok(chosen.unwrap_or("-").to_owned())
+    Ok(remark.unwrap_or("-").to_owned())
 }

@@ -1,29 +1,36 @@
-//! QEMU's AArch64 `virt` machine, in either byte order.
+//! QEMU's AArch64 `virt` machine, at any level and in either byte order.
 
 /// Reads a system register.
 macro_rules! read_register {
     ($name:literal) => {{
         let value: usize;
-        // SAFETY: EL1 may read every register named in this module, and it has no effect.
+        // SAFETY: callers are at a level that may read the register, and that has no effect.
         unsafe { core::arch::asm!(concat!("mrs {}, ", $name), out(reg) value) };
         value
     }};
 }
 
+mod levels;
 mod registers;
+mod task;
 
 use core::arch::asm;
 use core::fmt::Debug;
 
-use raid_xor::Cpu;
+use levels::{CPACR_FP, CPACR_FP_EL1_ONLY, CPACR_SME, CPACR_SVE, set_units, units};
+use raid_xor::{Cpu, KernelFpu};
 
 use crate::checks;
 use crate::command_line::set_up_with;
 use crate::machine::{Machine, StockGuard};
 
+/// Whether compiled code uses the unit, which must then stay on.
+const HARD_FLOAT: bool = cfg!(target_feature = "neon");
+
 core::arch::global_asm!(
     include_str!("boot.s"),
     big_endian = const cfg!(target_endian = "big") as u8,
+    hard_float = const HARD_FLOAT as u8,
     main = sym crate::kernel_main,
     second_main = sym checks::second_cpu::main,
     interrupt = sym interrupt,
@@ -31,13 +38,13 @@ core::arch::global_asm!(
 );
 
 const UART: usize = 0x0900_0000;
+const SECURE_GPIO: usize = 0x090B_0000;
 const GIC_DISTRIBUTOR: usize = 0x0800_0000;
 const GIC_CPU: usize = 0x0801_0000;
-const TIMER_INTERRUPT: u32 = 27;
+/// EL2's physical timer, and EL1's virtual one.
+const TIMER_INTERRUPTS: u32 = (1 << 26) | (1 << 27);
 
-const CPACR_SVE: usize = 0b11 << 16;
-const CPACR_FP: usize = 0b11 << 20;
-const CPACR_SME: usize = 0b11 << 24;
+const ALL_UNITS: usize = CPACR_FP | CPACR_SVE | CPACR_SME;
 
 pub struct Board;
 
@@ -48,22 +55,33 @@ impl Machine for Board {
 
     fn set_up() -> Cpu {
         write_device(GIC_DISTRIBUTOR, 1);
-        write_device(GIC_DISTRIBUTOR + 0x100, 1 << TIMER_INTERRUPT);
+        write_device(GIC_DISTRIBUTOR + 0x100, TIMER_INTERRUPTS);
         write_device(GIC_CPU + 4, 0xFF);
         write_device(GIC_CPU, 1);
 
-        // This is all that a kernel needs for NEON.
-        write_cpacr(CPACR_FP);
-        if set_up_with("sve") {
-            write_cpacr(CPACR_FP | CPACR_SVE | CPACR_SME);
-            // SAFETY: SVE is on. This is ZCR_EL1, which asks for the longest vectors.
-            unsafe { asm!("msr s3_0_c1_c2_0, {}", "isb", in(reg) 0xF_usize) };
+        levels::enter();
+        if set_up_with("sve-hidden") {
+            set_units(CPACR_FP_EL1_ONLY);
+        } else if set_up_with("sve") {
+            enable_the_longest_vectors();
+        } else if !set_up_with("off") {
+            // SAFETY: this is the kernel, with no other task.
+            unsafe { KernelFpu::enable_this_cpu() };
         }
         Cpu::detect()
     }
 
     fn check(cpu: Cpu) {
-        checks::everything::<StockGuard>(cpu);
+        if set_up_with("el0") {
+            levels::run_at_el0(task::main);
+        } else if levels::current() == 3 {
+            checks::choice_and_results::<StockGuard>(cpu);
+        } else {
+            checks::everything::<StockGuard>(cpu);
+        }
+    }
+
+    fn check_own_states() {
         if set_up_with("sme") {
             check_streaming_mode();
         }
@@ -74,7 +92,13 @@ impl Machine for Board {
     }
 
     fn power_off() -> ! {
-        psci(0x8400_0008, 0, 0);
+        if levels::current() == 3 {
+            // No firmware lies above. Make pin 0 an output, and raise it.
+            write_device(SECURE_GPIO + 0x400, 1);
+            write_device(SECURE_GPIO + 4, 1);
+        } else {
+            psci(0x8400_0008, 0, 0);
+        }
         Self::halt()
     }
 
@@ -84,10 +108,7 @@ impl Machine for Board {
     }
 
     fn arm_timer() {
-        // SAFETY: this starts a timer whose handler is installed.
-        unsafe {
-            asm!("msr cntv_tval_el0, {}", "msr cntv_ctl_el0, {}", in(reg) 10_000_usize, in(reg) 1_usize)
-        };
+        set_timer(true);
     }
 
     fn interrupts_are_on() -> bool {
@@ -111,24 +132,35 @@ impl Machine for Board {
     }
 
     fn controls() -> impl PartialEq + Debug {
-        [read_register!("cpacr_el1"), read_register!("daif")]
+        let cptr = (levels::current() == 2).then(|| read_register!("cptr_el2"));
+        (read_register!("cpacr_el1"), cptr, read_register!("daif"))
     }
 
     fn in_each_lazy_state(mut work: impl FnMut(bool)) {
-        let cpacr = read_register!("cpacr_el1");
+        if HARD_FLOAT {
+            return;
+        }
+        let on = units();
         // Every CPU booted here that has SVE has SME too.
         let scalable = (read_register!("id_aa64pfr0_el1") >> 32) & 0xF != 0;
-        for lazy in [cpacr & !CPACR_FP, cpacr & CPACR_SVE, 0] {
-            write_cpacr(lazy);
+        for lazy in [on & !CPACR_FP, on & CPACR_SVE, 0] {
+            set_units(lazy);
             work(!scalable || lazy == CPACR_SVE | CPACR_SME);
         }
-        write_cpacr(cpacr);
+        set_units(on);
     }
 
     fn in_each_early_state(mut work: impl FnMut()) {
+        levels::enter();
         work();
-        write_cpacr(CPACR_FP);
+        // SAFETY: this is the kernel, with no other task.
+        unsafe { KernelFpu::enable_this_cpu() };
         work();
+        // Its vectors may be longer than those that init saw.
+        if (read_register!("id_aa64pfr0_el1") >> 32) & 0xF != 0 {
+            enable_the_longest_vectors();
+            work();
+        }
     }
 
     fn halt() -> ! {
@@ -139,24 +171,35 @@ impl Machine for Board {
     }
 }
 
+fn enable_the_longest_vectors() {
+    set_units(ALL_UNITS);
+    // SAFETY: SVE is on. These are ZCR_EL2 and ZCR_EL1.
+    unsafe {
+        if levels::current() == 2 {
+            asm!("msr s3_4_c1_c2_0, {}", "isb", in(reg) 0xF_usize);
+        } else {
+            asm!("msr s3_0_c1_c2_0, {}", "isb", in(reg) 0xF_usize);
+        }
+    }
+}
+
 /// NEON traps in SME's streaming mode, so the guard must decline.
 fn check_streaming_mode() {
-    write_cpacr(CPACR_FP | CPACR_SVE | CPACR_SME);
-    // SAFETY: SME is on. This is SVCR, and no compiled code uses vector registers.
-    unsafe { asm!("msr s3_3_c4_c2_2, {}", "isb", in(reg) 1_usize) };
-    for cpacr in [CPACR_FP | CPACR_SVE | CPACR_SME, CPACR_SVE | CPACR_SME, CPACR_SVE, CPACR_SME, 0]
-    {
-        write_cpacr(cpacr);
+    let on = units();
+    // SAFETY: SME is on at each call. This is SVCR, and no compiled code uses vector registers.
+    let stream = |on: usize| unsafe { asm!("msr s3_3_c4_c2_2, {}", "isb", in(reg) on) };
+    set_units(ALL_UNITS);
+    stream(1);
+    for units in [ALL_UNITS, CPACR_SVE | CPACR_SME, CPACR_SVE, CPACR_SME, 0] {
+        set_units(units);
         for template in checks::simd_templates() {
             checks::jobs::compare_with_oracle(template, checks::jobs::ONE_SHAPE);
         }
     }
+    set_units(ALL_UNITS);
+    stream(0);
+    set_units(on);
     println!("ok: streaming mode");
-}
-
-fn write_cpacr(value: usize) {
-    // SAFETY: no compiled code here uses the units that this switches.
-    unsafe { asm!("msr cpacr_el1, {}", "isb", in(reg) value) };
 }
 
 /// Devices are little-endian, whatever the CPU is.
@@ -165,25 +208,45 @@ fn write_device(address: usize, value: u32) {
     unsafe { (address as *mut u32).write_volatile(value.to_le()) };
 }
 
-extern "C" fn interrupt() {
-    // SAFETY: reading this register acknowledges the interrupt, and the write stops the timer.
-    let number = unsafe {
-        asm!("msr cntv_ctl_el0, xzr");
-        u32::from_le(((GIC_CPU + 0xC) as *const u32).read_volatile())
-    };
-    if checks::interrupts::handle() {
-        Board::arm_timer();
+fn set_timer(on: bool) {
+    let (ticks, on) = (10_000_usize, usize::from(on));
+    // SAFETY: this is the level's own timer, and its handler is installed.
+    unsafe {
+        if levels::current() == 2 {
+            asm!("msr cnthp_tval_el2, {}", "msr cnthp_ctl_el2, {}", in(reg) ticks, in(reg) on);
+        } else {
+            asm!("msr cntv_tval_el0, {}", "msr cntv_ctl_el0, {}", in(reg) ticks, in(reg) on);
+        }
     }
+}
+
+extern "C" fn interrupt() {
+    set_timer(false);
+    // SAFETY: reading this register acknowledges the interrupt.
+    let number = u32::from_le(unsafe { ((GIC_CPU + 0xC) as *const u32).read_volatile() });
+    set_timer(checks::interrupts::handle());
     write_device(GIC_CPU + 0x10, number);
 }
 
 extern "C" fn exception() -> ! {
-    panic!("exception {:#x} at {:#x}", read_register!("esr_el1"), read_register!("elr_el1"));
+    let (cause, address) = match levels::current() {
+        1 => (read_register!("esr_el1"), read_register!("elr_el1")),
+        2 => (read_register!("esr_el2"), read_register!("elr_el2")),
+        _ => (read_register!("esr_el3"), read_register!("elr_el3")),
+    };
+    panic!("exception {cause:#x} at {address:#x}, taken to EL{}", levels::current());
 }
 
 fn psci(function: usize, cpu: usize, entry: usize) {
-    // SAFETY: QEMU answers these calls itself.
-    unsafe { asm!("hvc #0", in("x0") function, in("x1") cpu, in("x2") entry, clobber_abi("C")) };
+    let has_el2 = (read_register!("id_aa64pfr0_el1") >> 8) & 0xF != 0;
+    // SAFETY: QEMU answers these calls itself, as the first level that the CPU lacks.
+    unsafe {
+        asm!(
+            "cbz x3, 2f", ".inst 0xD4000003 // smc #0", "b 3f", "2:", "hvc #0", "3:",
+            in("x0") function, in("x1") cpu, in("x2") entry, in("x3") usize::from(has_el2),
+            clobber_abi("C"),
+        );
+    }
 }
 
 fn start_second_cpu() {

@@ -42,6 +42,8 @@ impl Registers {
 }
 
 impl machine::Registers for Registers {
+    // Inlined, so that a hard-float build restores d8-15 only after the check.
+    #[inline(always)]
     fn load(pattern: usize) {
         let mut image = Self::EMPTY;
         fill_vectors(&mut image.vectors, pattern);
@@ -53,6 +55,7 @@ impl machine::Registers for Registers {
         }
     }
 
+    #[inline(always)]
     fn read() -> Self {
         let mut image = Self::EMPTY;
         let (fpcr, fpsr);
@@ -62,6 +65,24 @@ impl machine::Registers for Registers {
             asm!(".arch_extension fp", "mrs {}, fpcr", "mrs {}, fpsr", out(reg) fpcr, out(reg) fpsr);
         }
         image.control_and_status = [fpcr, fpsr];
+        if super::HARD_FLOAT {
+            // Compiled code takes v0-7 first, and need keep only the low halves of v8-15.
+            let vectors = image.vectors.as_chunks_mut::<16>().0;
+            vectors[..8].fill([0; 16]);
+            vectors[8..16].iter_mut().for_each(|vector| vector[8..].fill(0));
+        }
         image
+    }
+
+    fn survive_any_code(work: impl FnOnce()) -> bool {
+        Self::load(0);
+        let mut before = Self::read();
+        work();
+        let after = Self::read();
+        if super::HARD_FLOAT {
+            // No call need keep v16-31.
+            before.vectors[16 * 16..].copy_from_slice(&after.vectors[16 * 16..]);
+        }
+        before == after
     }
 }

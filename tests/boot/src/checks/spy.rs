@@ -1,4 +1,4 @@
-//! Guards for the checks: one that watches another, and one that is broken.
+//! A guard that watches another.
 
 use core::pin::Pin;
 use core::sync::atomic::Ordering::SeqCst;
@@ -44,11 +44,6 @@ pub fn template<G: FpuGuard>(cpu: Cpu, name: &str) -> &'static XorBlockTemplate 
     let registry = Registry::new();
     registry.arch_init::<G>(cpu);
     registry.find(name).unwrap()
-}
-
-/// Whether this machine has a guard, and vectors short enough for it to save.
-pub fn sections_open() -> bool {
-    Board::HAS_SECTIONS && !crate::command_line::set_up_with("too-long")
 }
 
 const CANARY: [u8; 64] = [0xCA; 64];
@@ -104,22 +99,4 @@ unsafe impl<G: FpuGuard> FpuGuard for Spy<G> {
         let spy = core::hint::black_box(&*self);
         assert!(spy.0 == CANARY && spy.2 == CANARY, "the guard wrote outside itself");
     }
-}
-
-/// Saves nothing.
-#[derive(Default)]
-pub struct Forgetful;
-
-// SAFETY: it is not, by design. It runs with the unit on and interrupts off, and all that it
-// destroys is a test pattern.
-unsafe impl FpuGuard for Forgetful {
-    fn supports(_: RegisterSet) -> bool {
-        true
-    }
-
-    unsafe fn begin(self: Pin<&mut Self>, _: RegisterSet) -> bool {
-        true
-    }
-
-    unsafe fn end(self: Pin<&mut Self>, _: RegisterSet) {}
 }

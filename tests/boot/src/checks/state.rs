@@ -1,6 +1,6 @@
 //! Checks that a job leaves the CPU as it found it.
 //!
-//! This kernel is soft-float, so between loading a pattern and reading it back, only the crate
+//! This kernel has no floats, so between loading a pattern and reading it back, only the crate
 //! can touch a vector register.
 
 use raid_xor::XorBlockTemplate;
@@ -11,12 +11,8 @@ use crate::{Board, Machine};
 
 type Registers = <Board as Machine>::Registers;
 
-/// Whether every vector, mask and floating-point register holds the same after `work`.
 pub fn registers_survive(pattern: usize, work: impl FnOnce()) -> bool {
-    Registers::load(pattern);
-    let before = Registers::read();
-    work();
-    Registers::read() == before
+    Registers::survive(pattern, work)
 }
 
 /// Runs `work`, which must leave the interrupt flag and the unit's controls alone.
@@ -40,30 +36,35 @@ fn every_job(template: &XorBlockTemplate) {
     assert!(parity == third && data == third, "wrong result");
 }
 
+fn count_sections(spied: &XorBlockTemplate, can_open: bool) {
+    spy::SECTIONS.reset();
+    keeping_controls(|| every_job(spied));
+    let expected = if can_open && Board::HAS_SECTIONS { 4 } else { 0 };
+    assert_eq!(spy::SECTIONS.get(), expected, "sections opened");
+}
+
+/// `spied` must run under a [`spy::Spy`].
+pub fn check_lazy_switching(spied: &XorBlockTemplate) {
+    let lazily = || Board::in_each_lazy_state(|can_open| count_sections(spied, can_open));
+    assert!(registers_survive(0, lazily), "registers were damaged while the unit was off");
+}
+
 /// Any guard of `spied` must be a [`spy::Spy`].
 pub fn check_that_it_survives(spied: &XorBlockTemplate) {
-    let jobs_opening = |sections| {
-        spy::SECTIONS.reset();
-        keeping_controls(|| every_job(spied));
-        let expected = if spy::sections_open() { sections } else { 0 };
-        assert_eq!(spy::SECTIONS.get(), expected, "sections opened");
-    };
-
     for pattern in 0..Registers::patterns() {
         Board::set_interrupts(pattern % 2 == 1);
-        assert!(registers_survive(pattern, || jobs_opening(4)), "pattern {pattern} was damaged");
+        assert!(
+            registers_survive(pattern, || count_sections(spied, true)),
+            "pattern {pattern} was damaged"
+        );
     }
     Board::set_interrupts(false);
 
-    let lazily =
-        || Board::in_each_lazy_state(|can_open| jobs_opening(if can_open { 4 } else { 0 }));
-    assert!(registers_survive(0, lazily), "registers were damaged while the unit was off");
-
     let every_loop = || jobs::compare_with_oracle(spied, jobs::MANY_SHAPES);
-    assert!(registers_survive(0, every_loop), "a wide pass damaged registers");
+    assert!(Registers::survive_any_code(every_loop), "a wide pass damaged registers");
 }
 
-/// `forgetful` must run under [`spy::Forgetful`].
-pub fn check_that_a_broken_guard_is_caught(forgetful: &XorBlockTemplate) {
-    assert!(!registers_survive(0, || every_job(forgetful)), "the register check is blind");
+/// `unguarded` must use vector registers, and save none.
+pub fn check_that_damage_is_caught(unguarded: &XorBlockTemplate) {
+    assert!(!registers_survive(0, || every_job(unguarded)), "the register check is blind");
 }

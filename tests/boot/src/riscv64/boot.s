@@ -1,4 +1,4 @@
-# From OpenSBI to Rust in S-mode, on both harts. tp keeps the hart's number.
+# From OpenSBI to Rust in S-mode on both harts, or from reset in M-mode. tp keeps the hart's number.
 
 .section .text.boot, "ax"
 .globl _start, second_start
@@ -12,7 +12,13 @@ second_start:
 2:
     mv tp, a0
     la t0, trap_entry
+.if {machine_mode}
+    csrw mtvec, t0
+.else
     csrw stvec, t0
+.endif
+    li t0, 1 << 13                      # FS: the floating-point registers hold patterns too
+    csrs sstatus, t0
     jalr s0
 
 .balign 4
@@ -26,5 +32,9 @@ trap_entry:
     ld \register, (sp)
     addi sp, sp, 16
 .endr
+.if {machine_mode}
+    mret
+.else
     sret
+.endif
 .text

@@ -1,13 +1,27 @@
-//! QEMU's RISC-V `virt` machine, in S-mode under OpenSBI.
+//! QEMU's RISC-V `virt` machine, in S-mode under OpenSBI, or in M-mode with no firmware.
 
 /// Reads a control register.
 macro_rules! read_register {
-    ($name:literal) => {{
+    ($name:expr) => {{
         let value: usize;
-        // SAFETY: S-mode may read every register named in this module, and it has no effect.
+        // SAFETY: this mode may read every register named in this module, and it has no effect.
         unsafe { asm!(concat!("csrr {}, ", $name), out(reg) value) };
         value
     }};
+}
+
+/// The name of this mode's own register, such as `sstatus` or `mstatus`.
+#[cfg(not(feature = "machine-mode"))]
+macro_rules! own {
+    ($name:literal) => {
+        concat!("s", $name)
+    };
+}
+#[cfg(feature = "machine-mode")]
+macro_rules! own {
+    ($name:literal) => {
+        concat!("m", $name)
+    };
 }
 
 mod registers;
@@ -19,40 +33,45 @@ use raid_xor::{Cpu, Features};
 
 use crate::checks;
 use crate::command_line::set_up_with;
-use crate::machine::Machine;
+use crate::machine::{Machine, StockGuard};
+
+const MACHINE_MODE: bool = cfg!(feature = "machine-mode");
 
 core::arch::global_asm!(
     include_str!("boot.s"),
+    machine_mode = const MACHINE_MODE as u8,
     main = sym crate::kernel_main,
     second_main = sym checks::second_cpu::main,
     trap = sym trap,
 );
 
 const UART: usize = 0x1000_0000;
+const TIMER_COMPARE: usize = 0x200_4000;
 const FINISHER: usize = 0x10_0000;
 
-const SSTATUS_SIE: usize = 1 << 1;
+const INTERRUPTS_ON: usize = if MACHINE_MODE { 1 << 3 } else { 1 << 1 };
 const SSTATUS_VS: usize = 0b11 << 9;
 const VS_OFF: usize = 0;
 const VS_INITIAL: usize = 1 << 9;
 const VS_CLEAN: usize = 2 << 9;
-const TIMER_INTERRUPT: usize = 5;
+const TIMER_INTERRUPT: usize = if MACHINE_MODE { 7 } else { 5 };
 
 pub struct Board;
 
 impl Machine for Board {
     type Registers = registers::Registers;
 
-    const START_SECOND_CPU: Option<fn()> = Some(start_second_cpu);
+    const START_SECOND_CPU: Option<fn()> = if MACHINE_MODE { None } else { Some(start_second_cpu) };
 
     fn set_up() -> Cpu {
         set_timer(u64::MAX);
         // SAFETY: the handler is installed.
-        unsafe { asm!("csrs sie, {}", in(reg) 1 << TIMER_INTERRUPT) };
+        unsafe { asm!(concat!("csrs ", own!("ie"), ", {}"), in(reg) 1 << TIMER_INTERRUPT) };
+        // SAFETY: this is the kernel, in the guard's mode, with no other task.
+        unsafe { StockGuard::enable_this_cpu() };
 
         // A real kernel learns of V from its device tree.
         if set_up_with("has-v") {
-            set_vector_status(VS_INITIAL);
             // SAFETY: the test case says that the machine has V.
             unsafe { Cpu::assume(Features::V) }
         } else {
@@ -81,12 +100,18 @@ impl Machine for Board {
     }
 
     fn interrupts_are_on() -> bool {
-        read_register!("sstatus") & SSTATUS_SIE != 0
+        read_register!(own!("status")) & INTERRUPTS_ON != 0
     }
 
     fn set_interrupts(on: bool) {
         // SAFETY: the handler is installed, and shares only atomics.
-        unsafe { if on { asm!("csrsi sstatus, 2") } else { asm!("csrci sstatus, 2") } }
+        unsafe {
+            if on {
+                asm!(concat!("csrsi ", own!("status"), ", {}"), const INTERRUPTS_ON)
+            } else {
+                asm!(concat!("csrci ", own!("status"), ", {}"), const INTERRUPTS_ON)
+            }
+        }
     }
 
     unsafe fn call_on_stack(top: *mut u8, function: extern "C" fn(*mut ()), argument: *mut ()) {
@@ -114,6 +139,9 @@ impl Machine for Board {
     fn in_each_early_state(mut work: impl FnMut()) {
         set_vector_status(VS_OFF);
         work();
+        // SAFETY: this is the kernel, in the guard's mode, with no other task.
+        unsafe { StockGuard::enable_this_cpu() };
+        work();
     }
 
     fn halt() -> ! {
@@ -137,15 +165,20 @@ fn sbi(extension: &[u8; 4], first: usize, second: usize) {
 }
 
 fn set_timer(ticks: u64) {
-    sbi(b"TIME", ticks as usize, 0);
+    if MACHINE_MODE {
+        // SAFETY: this is the first hart's timer.
+        unsafe { (TIMER_COMPARE as *mut u64).write_volatile(ticks) };
+    } else {
+        sbi(b"TIME", ticks as usize, 0);
+    }
 }
 
 extern "C" fn trap() {
-    let cause = read_register!("scause");
+    let cause = read_register!(own!("cause"));
     assert!(
         cause == (1 << 63) | TIMER_INTERRUPT,
         "trap {cause:#x} at {:#x}",
-        read_register!("sepc")
+        read_register!(own!("epc"))
     );
     if checks::interrupts::handle() { Board::arm_timer() } else { set_timer(u64::MAX) }
 }

@@ -1,8 +1,7 @@
 # From reset to Rust, on both CPUs. The kernel is the firmware: a 2 MiB ROM that copies itself to
 # 1 MiB, which QEMU and Bochs both boot with no BIOS, disk or loader.
 #
-# The kernel, in Rust or C, sets LONG_MODE and VECTORS, and supplies kernel_main, second_cpu_main
-# and interrupt.
+# The kernel, in Rust or C, sets LONG_MODE, and supplies kernel_main and second_cpu_main.
 
 .set ROM, 0xFFE00000
 .set RESET, 0xFFFF0000
@@ -13,7 +12,7 @@
 .section .reset, "ax"
 .code16
 # The boot CPU runs this in the ROM, and the second CPU in a copy below 1 MiB.
-.globl real_mode, real_mode_end
+.globl real_mode
 real_mode:
     cli
     mov %cs, %bx
@@ -26,7 +25,6 @@ real_mode:
 gdt_pointer:
     .word 31
     .long RESET + (gdt - real_mode)
-real_mode_end:
 
 .balign 8
 gdt:
@@ -83,45 +81,11 @@ enter_rust:
     mov %esp, %esp
     mov %ebp, %ebp
     call *%rbp
-
-interrupt_entry:
-  .irp register, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11, rbp
-    push %\register
-  .endr
-    lea 80(%rsp), %rdi
-    call interrupt
-  .irp register, rbp, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax
-    pop %\register
-  .endr
-    add $8, %rsp
-    iretq
 .else
 .code32
 enter_rust:
     call *%ebp
-
-interrupt_entry:
-    pushal
-    lea 32(%esp), %eax
-    push %eax
-    call interrupt
-    pop %eax
-    popal
-    add $4, %esp
-    iretl
 .endif
-
-# One 16-byte stub for each vector, which pushes its number.
-.balign 16
-.globl interrupt_stubs
-interrupt_stubs:
-.set vector, 0
-.rept VECTORS
-    push $vector
-    jmp interrupt_entry
-    .balign 16
-    .set vector, vector + 1
-.endr
 
 .if LONG_MODE
 # The first 4 GiB, mapped to themselves in 2 MiB pages.
@@ -143,7 +107,7 @@ pages:
 
 .bss
 .balign 64
-    .skip 512 * 1024
+    .skip 1024 * 1024
 boot_stack_top:
     .skip 128 * 1024
 second_stack_top:

@@ -85,15 +85,14 @@ pub fn arm_nmi() {
 
 pub fn start_second_cpu() {
     const START_PAGE: u32 = 8;
-    unsafe extern "C" {
-        static real_mode: u8;
-        static real_mode_end: u8;
-    }
     // The reset code stays in the ROM, whose last 64 KiB it starts.
-    let len = &raw const real_mode_end as usize - &raw const real_mode as usize;
     // SAFETY: the ROM is mapped, and nothing else uses that page.
     unsafe {
-        core::ptr::copy(0xFFFF_0000_usize as *const u8, (START_PAGE << 12) as usize as *mut u8, len)
+        core::ptr::copy(
+            0xFFFF_0000_usize as *const u8,
+            (START_PAGE << 12) as usize as *mut u8,
+            4096,
+        )
     };
     // INIT, then start-up, to all other CPUs.
     for command in [0xC_4500, 0xC_4600 | START_PAGE] {

@@ -33,8 +33,9 @@ unsafe impl FpuGuard for FxsaveOnly {
         }
         self.interrupts_were_on = Board::interrupts_are_on();
         Board::set_interrupts(false);
+        // FXSAVE leaves the owner's pending x87 exception armed, and MMX would raise it.
         // SAFETY: the unit is on, and the image is 512 aligned bytes.
-        unsafe { asm!("fxsave [{}]", in(reg) &raw mut self.image) };
+        unsafe { asm!("fxsave [{}]", "fninit", in(reg) &raw mut self.image, clobber_abi("C")) };
         true
     }
 

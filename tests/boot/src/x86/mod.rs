@@ -4,30 +4,29 @@ mod devices;
 mod fxsave_guard;
 mod registers;
 mod traps;
+#[cfg(target_os = "uefi")]
+mod uefi;
 mod vector_state;
 
 use core::arch::asm;
 use core::fmt::Debug;
 
-use raid_xor::Cpu;
+use raid_xor::{Cpu, KernelFpu};
 use vector_state::{CR0_EM, CR0_TS, read_cr0, read_cr4, read_xcr0, write_cr0};
 
 use crate::checks;
 use crate::command_line::set_up_with;
 use crate::machine::{Machine, StockGuard};
 
+#[cfg(not(target_os = "uefi"))]
 core::arch::global_asm!(
     ".set LONG_MODE, {long_mode}",
-    ".set VECTORS, {vectors}",
     ".set kernel_main, {main}",
     ".set second_cpu_main, {second_main}",
-    ".set interrupt, {interrupt}",
     include_str!("boot.s"),
     long_mode = const cfg!(target_arch = "x86_64") as u8,
-    vectors = const traps::VECTORS,
     main = sym crate::kernel_main,
     second_main = sym checks::second_cpu::main,
-    interrupt = sym traps::interrupt,
     options(att_syntax),
 );
 
@@ -37,17 +36,24 @@ impl Machine for Board {
     type Registers = registers::Registers;
 
     const ARM_NMI: Option<fn()> = Some(devices::arm_nmi);
-    const START_SECOND_CPU: Option<fn()> = Some(devices::start_second_cpu);
+    const START_SECOND_CPU: Option<fn()> =
+        if cfg!(target_os = "uefi") { None } else { Some(devices::start_second_cpu) };
 
     fn set_up() -> Cpu {
         devices::set_up();
         traps::install();
         if !set_up_with("no-osfxsr") {
-            vector_state::enable_sse();
-            let limits = [("xcr0-3", 0x03), ("xcr0-7", 0x07)];
-            vector_state::enable_xsave(
-                limits.into_iter().find(|limit| set_up_with(limit.0)).map_or(0xE7, |limit| limit.1),
-            );
+            write_cr0(read_cr0() | CR0_EM);
+            // SAFETY: this is the kernel, with no other task.
+            unsafe { KernelFpu::enable_this_cpu() };
+        }
+        for (word, xcr0) in [("xcr0-3", 0x03), ("xcr0-7", 0x07)] {
+            if set_up_with(word) {
+                vector_state::enable_xsave(xcr0);
+            }
+        }
+        if set_up_with("cr0-em") {
+            write_cr0(read_cr0() | CR0_EM);
         }
         Cpu::detect()
     }
@@ -128,10 +134,13 @@ impl Machine for Board {
         work();
         vector_state::enable_sse();
         work();
-        for xcr0 in [0x01, 0x03, 0x07, 0xE7] {
+        for xcr0 in [0x01, 0x03, 0x07] {
             vector_state::enable_xsave(xcr0);
             work();
         }
+        // SAFETY: this is the kernel, with no other task.
+        unsafe { KernelFpu::enable_this_cpu() };
+        work();
     }
 
     fn halt() -> ! {

@@ -45,8 +45,9 @@ impl Registers {
 }
 
 impl machine::Registers for Registers {
-    /// Pattern 0 fills everything. Pattern 1 has clean upper halves. Each of the rest adds one
-    /// bit to that, in one upper lane of one low register, which a guard must not overlook.
+    /// Pattern 0 fills everything. The others have clean upper halves: pattern 1 with an x87
+    /// exception pending, and each of the rest but for one bit, in one upper lane of one low
+    /// register, which a guard must not overlook.
     fn patterns() -> usize {
         2 + LOW * (width() / 16).saturating_sub(1)
     }
@@ -59,6 +60,10 @@ impl machine::Registers for Registers {
         // Rounding upwards with exceptions masked; the top of a full stack in register 3.
         image.x87[..6].copy_from_slice(&[0x7F, 0x0B, 0, 0, 0x00, 0x18]);
         image.mxcsr = 0x5FA1;
+        if pattern == 1 {
+            // An invalid operation, unmasked.
+            image.x87[..6].copy_from_slice(&[0x7E, 0x0B, 0, 0, 0x81, 0x98]);
+        }
         if pattern > 0 {
             image.vectors[..LOW].iter_mut().for_each(|vector| vector[16..].fill(0));
         }
@@ -70,7 +75,7 @@ impl machine::Registers for Registers {
         // SAFETY: `width` says what is enabled, and no compiled code uses these registers. Every
         // AVX-512 CPU booted here has 64-bit masks.
         unsafe {
-            asm!("frstor [{}]", in(reg) &image.x87, clobber_abi("C"));
+            asm!("fninit", "frstor [{}]", in(reg) &image.x87, clobber_abi("C"));
             if width > 0 {
                 asm!("ldmxcsr [{}]", in(reg) &image.mxcsr);
             }

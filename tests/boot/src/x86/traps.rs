@@ -6,9 +6,15 @@ use super::devices;
 
 const NMI: usize = 2;
 pub const TIMER: usize = 32;
-pub const VECTORS: usize = TIMER + 1;
+const VECTORS: usize = TIMER + 1;
 
-const CODE_SELECTOR: usize = if cfg!(target_arch = "x86_64") { 0x18 } else { 0x08 };
+core::arch::global_asm!(
+    include_str!("traps.s"),
+    long_mode = const cfg!(target_arch = "x86_64") as u8,
+    vectors = const VECTORS,
+    interrupt = sym interrupt,
+    options(att_syntax),
+);
 
 /// A gate is two words in either mode.
 static mut TABLE: [[usize; 2]; VECTORS] = [[0; 2]; VECTORS];
@@ -21,9 +27,12 @@ pub fn install() {
     #[repr(C, packed)]
     struct Pointer(u16, usize);
 
+    let code_segment: u16;
+    // SAFETY: this only reads a register.
+    unsafe { asm!("mov {:x}, cs", out(reg) code_segment) };
     let gates = interrupt_stubs.each_ref().map(|stub| {
         let address = stub.as_ptr().addr();
-        let low = (CODE_SELECTOR << 16) | (address & 0xFFFF);
+        let low = (usize::from(code_segment) << 16) | (address & 0xFFFF);
         let high = (address & 0xFFFF_0000) | 0x8E00;
         if cfg!(target_arch = "x86_64") { [low | high.rotate_left(32), 0] } else { [low, high] }
     });
@@ -36,7 +45,7 @@ pub fn install() {
 }
 
 /// `frame` is the vector, then any error code, and the return address.
-pub extern "C" fn interrupt(frame: &[usize; 3]) {
+extern "C" fn interrupt(frame: &[usize; 3]) {
     match frame[0] {
         NMI => {
             if crate::checks::interrupts::handle() {

@@ -1,4 +1,4 @@
-//! How a kernel turns SSE, AVX and AVX-512 state on. Each CPU must do it for itself.
+//! The control registers, for the states between reset and `KernelFpu::enable_this_cpu`.
 
 use core::arch::asm;
 #[cfg(target_arch = "x86")]
@@ -23,7 +23,7 @@ pub fn enable_sse() {
     }
 }
 
-/// Turns on as much of `wanted` as the CPU offers: 0x07 is AVX, and 0xE7 AVX-512 too.
+/// Turns on as much of `wanted` as the CPU offers: 0x03 is SSE, and 0x07 AVX too.
 pub fn enable_xsave(wanted: u32) {
     if __cpuid(1).ecx & LEAF1_ECX_XSAVE != 0 {
         write_cr4(read_cr4() | CR4_OSXSAVE);

@@ -3,24 +3,61 @@
 use crate::arch::{self, Arch};
 use crate::qemu_test::case::Case;
 
+/// The loader enters the guest at the highest level that the machine has, where `-kernel` would
+/// leave EL3 first. The device tree takes the first MiB of RAM.
 pub const VIRT: Case = Case::new(
     Arch::Aarch64,
-    "--oformat=binary --defsym=BASE=0x40080000 -Tflat.ld",
-    "-machine virt,gic-version=2 -m 128 -smp 2 -serial chardev:console -kernel image",
+    "--oformat=binary --defsym=BASE=0x40200000 -Tflat.ld",
+    "-machine virt,gic-version=2 -m 128 -smp 2 -serial chardev:console \
+        -device loader,file=image,addr=0x40200000,cpu-num=0",
 );
 
+const WITH_EL2: Case = Case {
+    machine: "-machine virt,gic-version=2,virtualization=on -m 128 -smp 2 -serial chardev:console \
+        -device loader,file=image,addr=0x40200000,cpu-num=0",
+    ..VIRT
+};
+
+const WITH_EL3: Case = Case {
+    machine: "-machine virt,gic-version=2,secure=on -m 128 -serial chardev:console \
+        -device loader,file=image,addr=0x40200000,cpu-num=0",
+    ..VIRT
+};
+
 // Nothing is forced, and an emulator's vector unit may well lose the calibration.
+const SCALAR: &str = "8regs,32regs";
 const OR_NEON: &str = "8regs,32regs,neon";
 const OR_EOR3: &str = "8regs,32regs,eor3";
+const BOTH: &str = "neon,eor3";
 
 pub fn cases() -> Vec<Case> {
-    let max = VIRT.on("max", OR_EOR3, "neon,eor3");
-    vec![
+    let max = VIRT.on("max", OR_EOR3, BOTH);
+    // With SVE on, `max` has vectors of 2048 bits: too long to save all that `eor3` uses.
+    let longest_vectors = VIRT.on("max", OR_NEON, "neon").set_up("sve");
+    let mut cases = vec![
         max.set_up("sme"),
-        Case { cpu: "max,sve-max-vq=4", ..max }.set_up("sve"),
-        Case { cpu: "max,sve-max-vq=8", ..max }.set_up("sve"),
-        max.set_up("sve,too-long"),
+        VIRT.on("max,sve-max-vq=3", OR_EOR3, BOTH).set_up("sve"),
+        VIRT.on("max,sve-max-vq=4", OR_NEON, "neon").set_up("sve"),
+        longest_vectors.saying("SVE's vectors are too long"),
+        VIRT.on("max", SCALAR, "").set_up("sve-hidden").saying("turn it on, or set FPEN to 0b11"),
         VIRT.on("cortex-a53", OR_NEON, "neon"),
+        VIRT.on("cortex-a53,neon=off,vfp=off", SCALAR, "").saying("CPU does not report NEON"),
+        VIRT.on("cortex-a53", OR_NEON, "neon").set_up("el0"),
         max.built_for("big-endian", arch::AARCH64_BE),
-    ]
+        max.built_for("hard-float", arch::AARCH64_HARD_FLOAT),
+        (WITH_EL2.on("cortex-a53", SCALAR, "").set_up("under-el2,off"))
+            .saying("has it off; call KernelFpu::enable_this_cpu"),
+        WITH_EL2.on("cortex-a53", OR_NEON, "neon").set_up("el2"),
+        WITH_EL2.on("neoverse-n1", OR_NEON, "neon").set_up("el2,e2h"),
+        WITH_EL2.on("max", OR_EOR3, BOTH).set_up("el2,sme"),
+        WITH_EL2.on("max,sve-max-vq=2", OR_EOR3, BOTH).set_up("el2,sve"),
+        WITH_EL2.on("max,sve-max-vq=2", OR_EOR3, BOTH).set_up("el2,e2h,sve,sme"),
+        WITH_EL3
+            .on("cortex-a53", SCALAR, "")
+            .set_up("el3")
+            .saying("not run at EL3; supply a guard"),
+    ];
+    cases.extend(max.on_a_painted_stack());
+    cases.extend(longest_vectors.on_a_painted_stack());
+    cases
 }

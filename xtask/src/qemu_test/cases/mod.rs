@@ -1,11 +1,19 @@
 //! The machines that the Rust guest boots on, and what it must choose on each.
 
 pub mod aarch64;
+mod cortex_m;
 pub mod riscv64;
 pub mod x86;
 
 use super::case::Case;
 
 pub fn all() -> Vec<Case> {
-    [x86::in_64_bit_mode(), x86::in_32_bit_mode(), aarch64::cases(), riscv64::cases()].concat()
+    [
+        x86::in_64_bit_mode(),
+        x86::in_32_bit_mode(),
+        aarch64::cases(),
+        riscv64::cases(),
+        cortex_m::cases(),
+    ]
+    .concat()
 }

@@ -1,7 +1,7 @@
 //! QEMU's RISC-V `virt` machine.
 
-use crate::arch::Arch;
-use crate::qemu_test::case::Case;
+use crate::arch::{self, Arch};
+use crate::qemu_test::case::{Case, Guest};
 
 /// In S-mode, under OpenSBI.
 pub const VIRT: Case = Case::new(
@@ -9,6 +9,17 @@ pub const VIRT: Case = Case::new(
     "--oformat=binary --defsym=BASE=0x80200000 -Tflat.ld",
     "-machine virt -m 128 -smp 2 -serial chardev:console -kernel image",
 );
+
+const IN_M_MODE: Case = Case {
+    label: "m-mode",
+    guest: Guest {
+        features: "machine-mode",
+        link: "--oformat=binary --defsym=BASE=0x80000000 -Tflat.ld",
+        ..VIRT.guest
+    },
+    machine: "-machine virt -m 128 -serial chardev:console -bios image",
+    ..VIRT
+};
 
 // Nothing is forced, and an emulator's vector unit may well lose the calibration.
 const SCALAR: &str = "8regs,32regs";
@@ -19,10 +30,14 @@ const VLEN_1024: &str = "rv64,v=true,vlen=1024,vext_spec=v1.0";
 
 pub fn cases() -> Vec<Case> {
     let with_v = |cpu| VIRT.on(cpu, OR_RVV, "rvv").set_up("has-v");
-    vec![
+    let mut cases = vec![
         with_v(VLEN_128),
         with_v(VLEN_1024),
-        VIRT.on(VLEN_128, SCALAR, ""),
+        VIRT.on(VLEN_128, SCALAR, "").saying("say so with Cpu::assume"),
         VIRT.on("rv64,v=false", SCALAR, ""),
-    ]
+        with_v(VLEN_128).built_for("hard-float", arch::RISCV64_HARD_FLOAT),
+        IN_M_MODE.on(VLEN_128, OR_RVV, "rvv").set_up("has-v"),
+    ];
+    cases.extend(with_v(VLEN_1024).on_a_painted_stack());
+    cases
 }

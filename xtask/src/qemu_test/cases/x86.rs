@@ -1,6 +1,6 @@
-//! A PC whose firmware is the guest.
+//! A PC whose firmware is the guest, or UEFI.
 
-use crate::arch::Arch;
+use crate::arch::{self, Arch};
 use crate::qemu_test::case::{Case, Program};
 use crate::qemu_test::emulator::Emulator;
 
@@ -13,6 +13,13 @@ pub const QEMU_32: Case = Case::new(Arch::X86, ROM, MACHINE);
 pub const BOCHS_64: Case = Case { emulator: Emulator::Bochs, ..QEMU_64 };
 pub const BOCHS_32: Case = Case { emulator: Emulator::Bochs, ..QEMU_32 };
 
+const UEFI: Case = Case::new(
+    Arch::X86_64,
+    "",
+    "-m 128 -serial chardev:console -device isa-debug-exit,iobase=0xf4 -bios OVMF.fd -kernel image",
+)
+.built_for("uefi", arch::UEFI);
+
 const GENERIC: &str = "8regs,8regs_prefetch,32regs,32regs_prefetch";
 const MMX: &str = "pII_mmx,p5_mmx";
 const SSE: &str = "sse,prefetch64-sse";
@@ -22,8 +29,9 @@ const MMX_TO_SSE: &str = "pII_mmx,p5_mmx,sse,prefetch64-sse";
 const MMX_TO_AVX: &str = "pII_mmx,p5_mmx,sse,prefetch64-sse,avx";
 
 pub fn in_64_bit_mode() -> Vec<Case> {
-    vec![
-        BOCHS_64.on("corei3_cnl", "avx512", TO_AVX512),
+    let with_avx512 = BOCHS_64.on("corei3_cnl", "avx512", TO_AVX512);
+    let mut cases = vec![
+        with_avx512,
         BOCHS_64.on("corei3_cnl", "avx", TO_AVX).set_up("xcr0-7"),
         BOCHS_64.on("corei7_skylake_x", "avx", TO_AVX512),
         BOCHS_64.on("corei7_icelake_u", "avx", TO_AVX512),
@@ -33,22 +41,37 @@ pub fn in_64_bit_mode() -> Vec<Case> {
         QEMU_64.on("Skylake-Server", "avx", TO_AVX),
         QEMU_64.on("max,xsave=off", SSE, SSE),
         QEMU_64.on("max,avx=off", SSE, SSE),
-        QEMU_64.on("max", SSE, SSE).set_up("xcr0-3"),
+        QEMU_64.on("max", SSE, SSE).set_up("xcr0-3").saying("XCR0 does not enable it"),
         QEMU_64.on("max", SSE, SSE).set_up("fxsave-guard"),
         QEMU_64.on("Nehalem", SSE, SSE),
         QEMU_64.on("qemu64", SSE, SSE),
-        QEMU_64.on("max", GENERIC, "").set_up("no-osfxsr"),
+        QEMU_64
+            .on("max", GENERIC, "")
+            .set_up("no-osfxsr")
+            .saying("CR4.OSFXSR is clear; call KernelFpu::enable_this_cpu"),
+        QEMU_64
+            .on("max", GENERIC, "")
+            .set_up("cr0-em")
+            .saying("CR0.EM is set; call KernelFpu::enable_this_cpu"),
         QEMU_64.on("max", "avx", TO_AVX).running("debug-build", Program::Checks("dev")),
-    ]
+        UEFI.on("max", "avx", TO_AVX),
+    ];
+    cases.extend(with_avx512.on_a_painted_stack());
+    cases
 }
 
 pub fn in_32_bit_mode() -> Vec<Case> {
-    vec![
-        QEMU_32.on("max", "avx", MMX_TO_AVX),
+    let with_avx = QEMU_32.on("max", "avx", MMX_TO_AVX);
+    let mut cases = vec![
+        with_avx,
         BOCHS_32.on("corei3_cnl", "avx", MMX_TO_AVX),
+        // Only Bochs raises a pending x87 exception at an MMX instruction, as hardware does.
+        BOCHS_32.on("p3_katmai", SSE, MMX_TO_SSE).set_up("fxsave-guard"),
         QEMU_32.on("pentium3", SSE, MMX_TO_SSE),
         QEMU_32.on("pentium2", MMX, MMX),
         QEMU_32.on("pentium", MMX, MMX),
         QEMU_32.on("pentium,mmx=off", GENERIC, ""),
-    ]
+    ];
+    cases.extend(with_avx.on_a_painted_stack());
+    cases
 }

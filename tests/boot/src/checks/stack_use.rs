@@ -1,0 +1,196 @@
+//! Measures the stack that jobs, set-up and the RAID 5 example take under the stock guard.
+
+use core::hint::black_box;
+
+use raid_xor::{CALIBRATION_SCRATCH, Cpu, RegisterSet, SimdXor, XorBlockTemplate, xor_active};
+
+use super::painted_stack::PaintedStack;
+use super::state;
+use super::ways_in::{MAX_MEMBERS, WAYS_IN, Way};
+use crate::command_line::words;
+use crate::machine::StockGuard;
+use crate::{Board, Machine, raid5};
+
+const OPTIMISED: bool = !cfg!(debug_assertions);
+const JOB_BOUND: usize = if OPTIMISED { 2048 } else { 4096 };
+const SET_UP_BOUND: usize = if OPTIMISED { 3072 } else { 8192 };
+const EXAMPLE_BOUND: usize = 4096;
+
+pub fn check(cpu: Cpu) {
+    let mut control = PaintedStack::FRESH;
+    control.run(|| _ = black_box(&mut [0_u8; JOB_BOUND]));
+    assert!(control.depth() > JOB_BOUND, "the paint does not show an overrun");
+
+    let set_up = measure_set_up(cpu);
+    let job = measure_jobs(cpu);
+    if OPTIMISED {
+        let example = measure_the_example();
+        println!("stack: job {job}, set-up {set_up}, RAID 5 example {example}");
+        assert!(example <= EXAMPLE_BOUND, "the example takes more than {EXAMPLE_BOUND} bytes");
+    } else {
+        println!("stack: job {job}, set-up {set_up}");
+    }
+    assert!(job <= JOB_BOUND, "a job takes more than {JOB_BOUND} bytes");
+    assert!(set_up <= SET_UP_BOUND, "set-up takes more than {SET_UP_BOUND} bytes");
+}
+
+/// A user's loop that takes next to no stack of its own.
+fn xor_bytes(dest: &mut [u8], mut srcs: &[&[u8]]) {
+    while let [src, rest @ ..] = srcs {
+        let mut at = 0;
+        while at < dest.len() {
+            dest[at] ^= src[at];
+            at += 1;
+        }
+        srcs = rest;
+    }
+}
+
+static USER: XorBlockTemplate = XorBlockTemplate::new("user", xor_bytes);
+
+/// The same loop, in sections.
+struct UserSimd;
+
+// SAFETY: it uses no vector register, beyond any that the target gives to all compiled code.
+unsafe impl SimdXor for UserSimd {
+    const NAME: &str = "user-simd";
+    const REGISTERS: RegisterSet = if cfg!(target_arch = "aarch64") {
+        RegisterSet::Neon
+    } else if cfg!(target_arch = "riscv64") {
+        RegisterSet::Rvv
+    } else {
+        RegisterSet::Xmm
+    };
+
+    unsafe fn accumulate(dest: &mut [u8], srcs: &[&[u8]]) {
+        xor_bytes(dest, srcs);
+    }
+}
+
+fn user_templates(cpu: Cpu) -> impl Iterator<Item = &'static XorBlockTemplate> {
+    XorBlockTemplate::simd::<UserSimd, StockGuard>(cpu).into_iter().chain([&USER])
+}
+
+fn measure_set_up(cpu: Cpu) -> usize {
+    let mut deepest = 0;
+    let mut measure = |name: &str, step: &mut dyn FnMut()| {
+        let mut stack = PaintedStack::FRESH;
+        stack.run(step);
+        println!("{:5} bytes: {name}", stack.depth());
+        deepest = deepest.max(stack.depth());
+    };
+
+    measure("init", &mut || _ = black_box(&raid_xor::arch_xor_init::<StockGuard>()));
+    measure("init with a Cpu", &mut || {
+        _ = black_box(&raid_xor::arch_xor_init_with::<StockGuard>(cpu));
+    });
+    assert!(words("choose").last() == Some(xor_active().name()), "init chose wrongly");
+
+    let mut scratch = [0; CALIBRATION_SCRATCH];
+    raid_xor::xor_unforce();
+    measure("calibration", &mut || {
+        assert!(black_box(&raid_xor::calibrate_xor_blocks(Board::now, &mut scratch)).is_ok());
+    });
+
+    for template in user_templates(cpu).chain(super::simd_templates().last()) {
+        let registry = raid_xor::Registry::new();
+        measure("registration", &mut || assert!(registry.register(template).is_ok()));
+    }
+    deepest
+}
+
+/// The example runs on init's choice, and must open sections there.
+fn measure_the_example() -> usize {
+    let template = words("choose").last().and_then(raid_xor::xor_find).unwrap();
+    raid_xor::xor_force(template);
+    let (mut memory, mut stack) = (raid5::Memory::BLANK, PaintedStack::FRESH);
+    on_stack_with_sections(&mut stack, opens_sections(template), || {
+        assert!(raid5::tour(&mut memory, |_| {}).is_ok());
+    });
+    stack.depth()
+}
+
+fn opens_sections(template: &XorBlockTemplate) -> bool {
+    Board::HAS_SECTIONS && words("usable").any(|name| name == template.name())
+}
+
+fn on_stack_with_sections(stack: &mut PaintedStack, expected: bool, work: impl FnMut()) {
+    if expected {
+        assert!(state::registers_survive(0, || stack.run(work)), "registers were damaged");
+    } else {
+        stack.run(work);
+    }
+    assert_eq!(stack.saw_a_section(), expected, "sections under {:?}", xor_active());
+}
+
+/// Each count that has a loop of its own, those round a batch of an iterator's, and many.
+const COUNTS: [usize; 20] =
+    [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 17, 18, 19, 20, 40, MAX_MEMBERS];
+
+/// Members and length: jobs too short for any vector loop.
+const SHORT: [(usize, usize); 3] = [(3, 7), (14, 63), (20, 7)];
+
+/// A streaming copy, and jobs of two sections in one pass and in several.
+const LONG: [(usize, usize); 3] = [(2, 66_000), (5, 56_001), (15, 18_688)];
+
+#[repr(align(64))]
+struct Pool([u8; 281_000]);
+
+fn measure_jobs(cpu: Cpu) -> usize {
+    let mut pool = Pool([0; _]);
+    let mut stacks = [PaintedStack::FRESH; WAYS_IN.len()];
+    let mut run = |shapes: &[(usize, usize)]| {
+        shapes.iter().for_each(|&(count, len)| run_each_way(&mut stacks, &mut pool, count, len));
+    };
+    let touching = |bytes: usize| COUNTS.map(|count| (count, 65 + bytes / count));
+
+    for template in raid_xor::xor_templates() {
+        raid_xor::xor_force(template);
+        let simd = opens_sections(template);
+        let (mut dest, mut probe) = ([0; 4096], PaintedStack::FRESH);
+        on_stack_with_sections(&mut probe, simd, || {
+            _ = raid_xor::xor_gen(&mut dest, &[&[1; 4096]])
+        });
+        run(&SHORT);
+        run(&touching(if simd { 4096 } else { 0 }));
+        if words("choose").last() == Some(template.name()) {
+            run(&LONG);
+            when_the_guard_declines(|| run(&touching(4096)));
+        } else if simd {
+            when_the_guard_declines(|| run(&[(3, 2048), (15, 512), (20, 512)]));
+        }
+    }
+    for template in user_templates(cpu) {
+        raid_xor::xor_force(template);
+        run(&[(3, 7), (3, 1101), (7, 521), (20, 129)]);
+    }
+
+    let depths = stacks.iter().map(PaintedStack::depth).zip(WAYS_IN);
+    depths
+        .inspect(|(depth, (name, _))| println!("{depth:5} bytes: {name}"))
+        .map(|it| it.0)
+        .max()
+        .unwrap()
+}
+
+/// Runs `work` once, if this machine has a state in which the guard declines.
+fn when_the_guard_declines(work: impl FnOnce()) {
+    let mut work = Some(work);
+    Board::in_each_lazy_state(|opens| work.take_if(|_| !opens).map_or((), |work| work()));
+}
+
+/// A stripe of zeros, and then one with a bad last byte, through every way in.
+fn run_each_way(stacks: &mut [PaintedStack], pool: &mut Pool, count: usize, len: usize) {
+    let bytes = &mut pool.0[..count * len];
+    for bad in [false, true] {
+        bytes[count * len - 1] = bad.into();
+        for (stack, (name, way)) in stacks.iter_mut().zip(WAYS_IN) {
+            let checks = matches!(way, Way::Checks(_) | Way::ChecksRaw(_));
+            if checks || !bad {
+                let outcome = way.run(stack, bytes, len);
+                assert_eq!(outcome.is_err(), bad, "{name}, {count} members of {len} bytes");
+            }
+        }
+    }
+    bytes[count * len - 1] = 0;
+}
