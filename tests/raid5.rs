@@ -1,6 +1,6 @@
 //! The RAID 5 example, against an array that Linux md wrote and against a plain buffer.
 
-#[expect(unused_attributes, reason = "`no_std` applies only where the example is the crate")]
+#[expect(unused_attributes, unused_extern_crates, reason = "here the example is not `no_std`")]
 #[path = "../examples/raid5.rs"]
 mod example;
 
