@@ -7,6 +7,7 @@ pub mod second_cpu;
 mod spy;
 pub mod stack_use;
 pub mod state;
+mod user_templates;
 mod ways_in;
 
 use raid_xor::{CALIBRATION_SCRATCH, Cpu, FpuGuard, KernelFpu, Registry, XorBlockTemplate};

@@ -2,11 +2,11 @@
 
 use core::hint::black_box;
 
-use raid_xor::{CALIBRATION_SCRATCH, Cpu, RegisterSet, SimdXor, XorBlockTemplate, xor_active};
+use raid_xor::{CALIBRATION_SCRATCH, Cpu, XorBlockTemplate, XorError, xor_active};
 
 use super::painted_stack::PaintedStack;
-use super::state;
 use super::ways_in::{MAX_MEMBERS, WAYS_IN, Way};
+use super::{state, user_templates};
 use crate::command_line::words;
 use crate::machine::StockGuard;
 use crate::{Board, Machine, raid5};
@@ -34,43 +34,6 @@ pub fn check(cpu: Cpu) {
     assert!(set_up <= SET_UP_BOUND, "set-up takes more than {SET_UP_BOUND} bytes");
 }
 
-/// A user's loop that takes next to no stack of its own.
-fn xor_bytes(dest: &mut [u8], mut srcs: &[&[u8]]) {
-    while let [src, rest @ ..] = srcs {
-        let mut at = 0;
-        while at < dest.len() {
-            dest[at] ^= src[at];
-            at += 1;
-        }
-        srcs = rest;
-    }
-}
-
-static USER: XorBlockTemplate = XorBlockTemplate::new("user", xor_bytes);
-
-/// The same loop, in sections.
-struct UserSimd;
-
-// SAFETY: it uses no vector register, beyond any that the target gives to all compiled code.
-unsafe impl SimdXor for UserSimd {
-    const NAME: &str = "user-simd";
-    const REGISTERS: RegisterSet = if cfg!(target_arch = "aarch64") {
-        RegisterSet::Neon
-    } else if cfg!(target_arch = "riscv64") {
-        RegisterSet::Rvv
-    } else {
-        RegisterSet::Xmm
-    };
-
-    unsafe fn accumulate(dest: &mut [u8], srcs: &[&[u8]]) {
-        xor_bytes(dest, srcs);
-    }
-}
-
-fn user_templates(cpu: Cpu) -> impl Iterator<Item = &'static XorBlockTemplate> {
-    XorBlockTemplate::simd::<UserSimd, StockGuard>(cpu).into_iter().chain([&USER])
-}
-
 fn measure_set_up(cpu: Cpu) -> usize {
     let mut deepest = 0;
     let mut measure = |name: &str, step: &mut dyn FnMut()| {
@@ -92,9 +55,11 @@ fn measure_set_up(cpu: Cpu) -> usize {
         assert!(black_box(&raid_xor::calibrate_xor_blocks(Board::now, &mut scratch)).is_ok());
     });
 
-    for template in user_templates(cpu).chain(super::simd_templates().last()) {
+    for template in user_templates::all(cpu).chain(super::simd_templates().last()) {
         let registry = raid_xor::Registry::new();
-        measure("registration", &mut || assert!(registry.register(template).is_ok()));
+        let mut outcome = Ok(());
+        measure("registration", &mut || outcome = registry.register(template));
+        assert!(matches!(outcome, Ok(()) | Err(XorError::GuardDeclined { .. })), "{outcome:?}");
     }
     deepest
 }
@@ -160,7 +125,7 @@ fn measure_jobs(cpu: Cpu) -> usize {
             when_the_guard_declines(|| run(&[(3, 2048), (15, 512), (20, 512)]));
         }
     }
-    for template in user_templates(cpu) {
+    for template in user_templates::all(cpu) {
         raid_xor::xor_force(template);
         run(&[(3, 7), (3, 1101), (7, 521), (20, 129)]);
     }

@@ -43,7 +43,7 @@ impl Machine for Board {
         devices::set_up();
         traps::install();
         if !set_up_with("no-osfxsr") {
-            write_cr0(read_cr0() | CR0_EM);
+            write_cr0(read_cr0() | CR0_EM | CR0_TS);
             // SAFETY: this is the kernel, with no other task.
             unsafe { KernelFpu::enable_this_cpu() };
         }
