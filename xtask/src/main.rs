@@ -4,7 +4,6 @@ mod arch;
 mod bench;
 mod c_test;
 mod cross_test;
-mod demo;
 mod inspect;
 mod lint;
 mod linux_test;
@@ -27,8 +26,7 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Command {
-    /// Check an array's parity, then rebuild each member from the others.
-    Demo(demo::Args),
+    Demo(xtask_demo::Args),
     /// Run the host tests, and every check below but linux-test.
     Test,
     /// Run rustfmt, clippy, cargo check and rustdoc, with warnings denied.
@@ -57,7 +55,7 @@ enum Command {
 
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
-        Command::Demo(args) => demo::run(args),
+        Command::Demo(args) => xtask_demo::run(args),
         Command::QemuTest(args) => qemu_test::run(args),
         Command::Test => test::run(),
         Command::Lint => lint::run(),

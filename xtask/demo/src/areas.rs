@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::{Result, bail, ensure};
 
-use super::member::Member;
+use crate::member::Member;
 
 /// Where one member keeps its data and parity.
 pub struct Area<'a> {

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use raid_xor::XorError;
 
-use super::areas::{Area, Areas};
+use crate::areas::{Area, Areas};
 
 /// The unit in which damage is counted.
 pub const SECTOR: usize = 512;

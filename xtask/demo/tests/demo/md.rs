@@ -17,8 +17,8 @@ fn file(set: &str, name: &str) -> &'static [u8] {
     static FILES: LazyLock<HashMap<PathBuf, Vec<u8>>> = LazyLock::new(|| {
         let mut files = HashMap::new();
         for packed in [
-            &include_bytes!("../../../tests/data/raid5-whole-disks.tar.xz")[..],
-            include_bytes!("../../../tests/data/whole-members.tar.xz"),
+            &include_bytes!("../../../../tests/data/raid5-whole-disks.tar.xz")[..],
+            include_bytes!("../../../../tests/data/whole-members.tar.xz"),
         ] {
             let mut archive = tar::Archive::new(lzma_rust2::XzReader::new(packed, false));
             for entry in archive.entries().unwrap() {

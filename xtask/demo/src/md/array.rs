@@ -7,8 +7,8 @@ use anyhow::{Error, Result, anyhow, bail, ensure};
 
 use super::probe::{Findings, probe};
 use super::superblock::{Role, Superblock};
-use crate::demo::areas::{Area, Areas};
-use crate::demo::member::Member;
+use crate::areas::{Area, Areas};
+use crate::member::Member;
 
 /// Devices of one array. It prints what the array is, and each device's part in it.
 pub struct Array<'a> {

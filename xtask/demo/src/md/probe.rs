@@ -4,7 +4,7 @@ use anyhow::{Error, Result, anyhow};
 
 use super::superblock::{MAX_LEN, Superblock};
 use super::{v0_90, v1};
-use crate::demo::member::Member;
+use crate::member::Member;
 
 /// The formats of firmware RAID: a name, a signature, and how far from the end it is. IMSM's is two
 /// sectors from the end, of either size.

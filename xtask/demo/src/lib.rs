@@ -13,12 +13,14 @@ use anyhow::{Context, Result, bail};
 use raid_xor::CALIBRATION_SCRATCH;
 use raid_xor::shim::{self, HostFpu};
 
-use self::areas::{Area, Areas};
-use self::md::Array;
-use self::member::Member;
-use self::scrub::{SECTOR, Verdict};
+use crate::areas::{Area, Areas};
+use crate::md::Array;
+use crate::member::Member;
+use crate::scrub::{SECTOR, Verdict};
 
-#[derive(clap::Args)]
+/// Check an array's parity, then rebuild each member from the others.
+#[derive(clap::Parser)]
+#[command(bin_name = "cargo xtask demo")]
 pub struct Args {
     /// The members of a stopped Linux md RAID 4 or 5, in any order, with superblocks of version
     /// 0.90, 1.0, 1.1 or 1.2; or files of equal size that XOR to zero. Files or devices, which are
@@ -30,9 +32,10 @@ pub struct Args {
     raw: bool,
 }
 
+/// Prints what it finds, and fails unless parity is right.
 pub fn run(Args { members: mut paths, raw }: Args) -> Result<()> {
     if paths.is_empty() {
-        std::env::set_current_dir(crate::setup::root())?;
+        std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."))?;
         paths.extend((0..4).map(|n| format!("tests/data/raid5-4x64k/member{n}.bin").into()));
     }
     let members = Member::open_all(&paths)?;

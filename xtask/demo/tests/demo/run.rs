@@ -48,7 +48,7 @@ pub fn write(members: &[&[u8]]) -> (TempDir, Vec<String>) {
 }
 
 pub fn command(folder: &Path, arguments: &[impl AsRef<str>]) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_xtask"));
+    let mut command = Command::new(env!("CARGO_BIN_EXE_xtask-demo"));
     command.arg("demo").args(arguments.iter().map(AsRef::as_ref)).current_dir(folder);
     command
 }
