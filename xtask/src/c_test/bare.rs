@@ -9,15 +9,20 @@ use regex::Regex;
 use xshell::cmd;
 
 use crate::arch::{self, Arch};
+use crate::setup::toolchain::Toolchain;
 use crate::setup::{capture, llvm, shell};
 use crate::staticlib;
 
 /// All that a linker script has to place.
 const SECTIONS: &[&str] = &[".text", ".rodata", ".data", ".bss", ".note.gnu.property"];
 
-/// The instruction that must start a function whose address can be taken.
-const LANDING_PADS: &[(Arch, &str)] =
-    &[(Arch::X86_64, "endbr64"), (Arch::Aarch64, "bti"), (Arch::Riscv64, r"(lpad|auipc\s+zero)")];
+/// The instruction that must start a function whose address can be taken, by its name or as
+/// the no-op that it is on an older CPU.
+const LANDING_PADS: &[(Arch, &str)] = &[
+    (Arch::X86_64, "endbr64"),
+    (Arch::Aarch64, r"(bti|hint\s+#0x22)"),
+    (Arch::Riscv64, r"(lpad|auipc\s+zero)"),
+];
 
 /// Patterns that must match nowhere in the disassembly.
 const FORBIDDEN: &[(Arch, &str)] = &[
@@ -124,7 +129,8 @@ fn check_instructions(arch: Arch, objdump: &Path, archive: &Path) -> Result<()> 
 
 /// Links the archive alone, and returns the bytes that the result takes in memory.
 fn link(archive: &Path, options: &[&str]) -> Result<u64> {
-    let (sh, lld, image) = (shell()?, staticlib::rust_lld()?, archive.with_extension("elf"));
+    let (sh, lld, image) =
+        (shell()?, Toolchain::pinned()?.linker()?, archive.with_extension("elf"));
     capture(cmd!(sh, "{lld} -flavor gnu --entry=0 {options...} {archive} -o {image}"))?;
     let bytes = sh.read_binary_file(image)?;
     let image = object::File::parse(bytes.as_slice())?;

@@ -37,11 +37,7 @@ impl Target {
 
     fn with_crates(toolchain: Toolchain, name: &str, crates: &[&str]) -> Result<Self> {
         let sh = shell()?;
-        let specification = if name.ends_with(".json") {
-            Some(std::fs::canonicalize(name).with_context(|| format!("cannot read {name}"))?)
-        } else {
-            Some(root().join(format!("xtask/targets/{name}.json"))).filter(|path| path.exists())
-        };
+        let specification = specification(name)?;
         let stem =
             specification.as_deref().and_then(Path::file_stem).and_then(|stem| stem.to_str());
         let stem = stem.unwrap_or(name).to_owned();
@@ -81,7 +77,7 @@ impl Target {
             "[package]\nname = \"empty\"\nedition = \"2024\"\n[workspace]\n",
         )?;
         sh.write_file(project.join("src/lib.rs"), "#![no_std]\n")?;
-        // The static library is linked with LTO, which needs the bitcode.
+        // A program that is linked with LTO needs the bitcode.
         let cargo = self
             .cargo(sh, "build", project, &["-Cembed-bitcode=yes"])
             .args(["--release", "--manifest-path"])
@@ -134,6 +130,15 @@ impl Target {
     pub fn output(&self, target_dir: &Path, profile: &str) -> PathBuf {
         target_dir.join(&self.name).join(profile)
     }
+}
+
+/// The JSON file of a target that is not built in. `name` may be its path.
+pub fn specification(name: &str) -> Result<Option<PathBuf>> {
+    Ok(if name.ends_with(".json") {
+        Some(std::fs::canonicalize(name).with_context(|| format!("cannot read {name}"))?)
+    } else {
+        Some(root().join(format!("xtask/targets/{name}.json"))).filter(|path| path.exists())
+    })
 }
 
 /// The standard library's source: the toolchain's, or else conda-forge's copy.

@@ -90,6 +90,11 @@ impl Toolchain {
         Ok(PathBuf::from(libraries.trim_end()).with_file_name("bin"))
     }
 
+    /// Its own linker, which knows every architecture.
+    pub fn linker(&self) -> Result<PathBuf> {
+        Ok(self.host_tools()?.join("rust-lld"))
+    }
+
     /// Its `cargo`, which uses it outside the checkout too.
     pub fn cargo<'a>(&self, sh: &'a Shell) -> Cmd<'a> {
         sh.cmd(self.program("cargo"))

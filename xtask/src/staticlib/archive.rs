@@ -4,7 +4,7 @@
 //! `.bss.NAME`. This one holds one object, which exports only the interface.
 
 use std::io::Cursor;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use ar_archive_writer::{ArchiveKind, DEFAULT_OBJECT_READER, NewArchiveMember};
@@ -14,6 +14,7 @@ use object::read::archive::ArchiveFile;
 use xshell::cmd;
 
 use crate::setup::shell;
+use crate::setup::toolchain::Toolchain;
 
 const EXPORT_PREFIX: &[u8] = b"raid_xor_";
 
@@ -66,20 +67,13 @@ fn link_into_one_object(archive: &Path) -> Result<Vec<u8>> {
 
     let work = sh.create_temp_dir()?;
     let object = work.path().join("raid_xor.o");
-    let lld = rust_lld()?;
+    let lld = Toolchain::pinned()?.linker()?;
     // A group could be dropped in favour of another library's, and take local symbols with it.
     cmd!(sh, "{lld} -flavor gnu -r --gc-sections --force-group-allocation {roots...} {archive}")
         .args(["-o".as_ref(), object.as_os_str()])
         .quiet()
         .run()?;
     Ok(sh.read_binary_file(object)?)
-}
-
-/// The toolchain's own linker, which knows every architecture.
-pub fn rust_lld() -> Result<PathBuf> {
-    let sh = shell()?;
-    let libraries = cmd!(sh, "rustc --print target-libdir").read()?;
-    Ok(Path::new(&libraries).with_file_name("bin/rust-lld"))
 }
 
 /// The names stay, as local symbols, for backtraces and objtool.

@@ -7,20 +7,14 @@ use xshell::cmd;
 
 use super::flags;
 use super::platform::Platform;
-use crate::setup::target::rust_source;
-use crate::setup::{root, shell};
+use crate::setup::toolchain::Toolchain;
+use crate::setup::{capture, root, shell};
 
-pub struct Compiled {
-    pub archive: PathBuf,
-    /// The linker flags that a hosted library needs after it.
-    pub system_libraries: Option<String>,
-}
-
-pub fn compile(platform: &Platform, user_flags: &[String]) -> Result<Compiled> {
-    let sh = shell()?;
+/// Returns the archive's path.
+pub fn archive(platform: &Platform, user_flags: &[String]) -> Result<PathBuf> {
+    let (sh, toolchain) = (shell()?, Toolchain::pinned()?);
     let Platform { name, argument, arch, is_hosted, .. } = platform;
     let target_dir = root().join("target/staticlib");
-    let output = sh.create_dir(target_dir.join(name).join("staticlib"))?;
 
     // Given as a profile's, these flags come before those in RUSTFLAGS or Cargo's configuration.
     // Given in any other way, they would replace them.
@@ -28,30 +22,34 @@ pub fn compile(platform: &Platform, user_flags: &[String]) -> Result<Compiled> {
     rustflags.extend(user_flags.iter().map(String::as_str));
     let rustflags = serde_json::to_string(&rustflags)?;
 
-    let cargo = cmd!(sh, "cargo rustc --quiet --package raid-xor-c --crate-type staticlib")
+    let cargo = (toolchain.cargo(&sh))
+        .args(["rustc", "--quiet", "--package", "raid-xor-c", "--crate-type", "staticlib"])
         .args(["--profile", "staticlib", "-Zprofile-rustflags", "-Zjson-target-spec"])
         .arg(format!("--config=profile.staticlib.rustflags={rustflags}"))
         .arg("--config=profile.staticlib.build-override.rustflags=[]")
         .args(["--target".as_ref(), argument.as_os_str()])
         .args(["--target-dir".as_ref(), target_dir.as_os_str()])
         .args(crate::arch::feature_flag(name))
-        .env("RUSTC_BOOTSTRAP", "1")
-        .quiet();
-    let list = output.join("system-libraries");
+        .env("RUSTC_BOOTSTRAP", "1");
     let cargo = if *is_hosted {
-        cargo
-            .args(["--features", "hosted", "--"])
-            .arg(format!("--print=native-static-libs={}", list.display()))
+        cargo.arg("--features=hosted")
     } else {
         // The toolchain's `core` and `memcpy` were built without these flags.
-        cargo
-            .args(["--features", "freestanding", "-Zbuild-std=core,compiler_builtins"])
-            .arg("-Zbuild-std-features=compiler-builtins-mem")
-            .env("__CARGO_TESTS_ONLY_SRC_ROOT", rust_source()?)
+        toolchain.build_std(cargo.arg("--features=freestanding"), "core,compiler_builtins")?
     };
+    // Cargo has said why, and the whole command would only bury that.
     cargo.run().ok().with_context(|| format!("the library does not build for {name}"))?;
 
     let file = if name.ends_with("msvc") { "raid_xor_c.lib" } else { "libraid_xor_c.a" };
-    let system_libraries = is_hosted.then(|| sh.read_file(list)).transpose()?;
-    Ok(Compiled { archive: output.join(file), system_libraries })
+    Ok(target_dir.join(name).join("staticlib").join(file))
+}
+
+/// The linker flags that must follow any library that holds Rust's `std`.
+pub fn system_libraries(Platform { name, .. }: &Platform) -> Result<String> {
+    let sh = shell()?;
+    let work = sh.create_temp_dir()?;
+    let (list, empty) = (work.path().join("list"), work.path().join("empty"));
+    let rustc = cmd!(sh, "rustc - --crate-type staticlib --target {name} -o {empty}");
+    capture(rustc.arg(format!("--print=native-static-libs={}", list.display())).stdin(""))?;
+    Ok(sh.read_file(list)?.trim().to_owned())
 }

@@ -9,7 +9,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-pub use self::archive::rust_lld;
 pub use self::platform::HOST;
 use self::platform::Platform;
 use crate::setup::shell;
@@ -46,11 +45,11 @@ pub fn build(target: &str, out: &Path) -> Result<()> {
 fn build_with_flags(target: &str, rustflags: &[String], out: &Path) -> Result<()> {
     let sh = shell()?;
     let platform = Platform::named(target)?;
-    let compiled = compile::compile(&platform, rustflags)?;
+    let compiled = compile::archive(&platform, rustflags)?;
     let library = if platform.is_elf {
-        archive::repack(&compiled.archive, platform.is_hosted)?
+        archive::repack(&compiled, platform.is_hosted)?
     } else {
-        sh.read_binary_file(&compiled.archive)?
+        sh.read_binary_file(&compiled)?
     };
 
     sh.create_dir(out).with_context(|| format!("cannot write to {}", out.display()))?;
@@ -61,10 +60,9 @@ fn build_with_flags(target: &str, rustflags: &[String], out: &Path) -> Result<()
     for licence in ["LICENSE-APACHE", "LICENSE-MIT"] {
         sh.copy_file(licence, &licences)?;
     }
-    if let Some(system_libraries) = compiled.system_libraries {
-        let package = sh
-            .read_file("src/c/raid_xor.pc.in")?
-            .replace("@SYSTEM_LIBRARIES@", system_libraries.trim());
+    if platform.is_hosted {
+        let libraries = compile::system_libraries(&platform)?;
+        let package = sh.read_file("src/c/raid_xor.pc.in")?.replace("@LIBRARIES@", &libraries);
         sh.write_file(out.join("raid_xor.pc"), package)?;
     }
     Ok(())

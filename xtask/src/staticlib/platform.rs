@@ -6,7 +6,8 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use xshell::cmd;
 
-use crate::setup::{root, shell};
+use crate::setup::shell;
+use crate::setup::target::specification;
 
 /// Stands for this machine's own target.
 pub const HOST: &str = "host-tuple";
@@ -27,12 +28,7 @@ impl Platform {
     /// `target` is [`HOST`], a target's name, or the path of a JSON file.
     pub fn named(target: &str) -> Result<Self> {
         let sh = shell()?;
-        let own_file = root().join(format!("xtask/targets/{target}.json"));
-        let file = if target.ends_with(".json") {
-            Some(std::path::absolute(target)?)
-        } else {
-            own_file.exists().then_some(own_file)
-        };
+        let file = specification(target)?;
         let name = match file.as_deref().and_then(Path::file_stem) {
             Some(stem) => stem.to_string_lossy().into_owned(),
             None if target == HOST => cmd!(sh, "rustc --print host-tuple").read()?,
