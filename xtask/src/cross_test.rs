@@ -11,7 +11,7 @@ use crate::setup::{capture, root, shell, tool};
 
 #[derive(clap::Args, Default)]
 pub struct Args {
-    /// Run only cases whose target and CPU contain this, such as "riscv64" or "cortex-a53".
+    /// Run only cases whose target and CPU contain these words, such as "riscv64" or "cortex-a53".
     filter: Option<String>,
 }
 
@@ -23,7 +23,7 @@ pub fn run(Args { filter }: Args) -> Result<()> {
             cases.push((format!("{:28} {cpu:37}", hosted.target), hosted, cpu, templates));
         }
     }
-    cases.retain(|(title, ..)| title.contains(filter.as_deref().unwrap_or_default()));
+    cases.retain(|(title, ..)| report::is_selected(title, filter.as_deref()));
     ensure!(!cases.is_empty(), "no case matches");
 
     let tools = cases.iter().flat_map(|(_, hosted, ..)| [hosted.gcc, hosted.qemu_user]);

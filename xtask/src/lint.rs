@@ -47,6 +47,10 @@ fn check_bare(sh: &Shell, name: &str) -> Result<String> {
         cargo("clippy").args(users::MANIFEST).args(["--bin", "bare"]),
         guest(),
     ];
+    // Any x86 target with 32-bit pointers will do for this, and needs no `core` of its own.
+    if name == arch::X86 {
+        runs.push(cargo("clippy").args(users::MANIFEST).args(["--bin", "x32"]));
+    }
     if name == arch::RISCV64 {
         runs.push(guest().arg("--features=machine-mode"));
         runs.push(cargo("clippy").args([

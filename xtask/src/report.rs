@@ -38,6 +38,11 @@ fn tally() -> MutexGuard<'static, Tally> {
     TALLY.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// Whether a case's title holds every word of a command's FILTER.
+pub fn is_selected(title: &str, filter: Option<&str>) -> bool {
+    filter.unwrap_or_default().split_whitespace().all(|word| title.contains(word))
+}
+
 /// Prints one case's line, and counts it. `Ok` holds a remark for the line, which may be empty.
 pub fn case(title: &str, outcome: Result<String>) {
     match outcome {

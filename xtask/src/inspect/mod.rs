@@ -27,7 +27,7 @@ use crate::users::{self, Build};
 
 #[derive(clap::Args, Default)]
 pub struct Args {
-    /// Inspect only builds whose target and level contain this, such as "riscv64" or "opt-level=z".
+    /// Inspect only builds whose target and level contain these words, such as "riscv64 level=z".
     filter: Option<String>,
 }
 
@@ -50,7 +50,7 @@ pub fn run(Args { filter }: Args) -> Result<()> {
         }
     }
     let title = |name: &str, level: &str| format!("{name:34} opt-level={level}");
-    builds.retain(|(_, name, level)| title(name, level).contains(filter.as_deref().unwrap_or("")));
+    builds.retain(|(_, name, level)| report::is_selected(&title(name, level), filter.as_deref()));
     ensure!(!builds.is_empty(), "no build matches");
 
     let objdump = llvm::require("llvm-objdump")?;

@@ -1,9 +1,12 @@
 //! Installs Debian packages: unasked only as root or in CI.
 
-use anyhow::Result;
-use xshell::cmd;
+use std::sync::Once;
+use std::time::{Duration, Instant};
 
-use super::shell;
+use anyhow::Result;
+use xshell::{Cmd, cmd};
+
+use super::{capture, shell};
 
 /// Tries to install `packages`, unless there is no apt, no right to use it, or no consent.
 pub fn install(packages: &[&str]) -> Result<()> {
@@ -22,18 +25,30 @@ pub fn install(packages: &[&str]) -> Result<()> {
     } else {
         return Ok(());
     };
-    let apt = || {
-        cmd!(sh, "env {launcher...} env DEBIAN_FRONTEND=noninteractive").args([
-            "apt-get",
-            "-qq",
-            "-o",
-            "DPkg::Lock::Timeout=600",
-        ])
-    };
-    // `update` cannot wait for its own lock. Whoever holds that is refreshing the lists already.
-    apt().arg("update").ignore_status().run()?;
-    let install = apt().args(["install", "-y", "--no-install-recommends"]).args(packages);
-    Ok(install.ignore_stdout().run()?)
+    let apt =
+        || cmd!(sh, "env {launcher...} env LC_ALL=C DEBIAN_FRONTEND=noninteractive apt-get -qq");
+    eprintln!("installing {}", packages.join(" "));
+    // One unreachable source fails the update, though the lists that matter may be fine.
+    when_unlocked(|| apt().arg("update")).unwrap_or_else(|error| eprintln!("warning: {error:#}"));
+    when_unlocked(|| apt().args(["install", "-y", "--no-install-recommends"]).args(packages))
+}
+
+/// Tries again while another program holds a lock. apt itself can wait for only one of its three.
+fn when_unlocked<'a>(apt: impl Fn() -> Cmd<'a>) -> Result<()> {
+    let deadline = Instant::now() + Duration::from_secs(600);
+    let notice = Once::new();
+    loop {
+        match capture(apt()) {
+            Err(error)
+                if error.to_string().contains("Could not get lock")
+                    && Instant::now() < deadline =>
+            {
+                notice.call_once(|| eprintln!("waiting for apt's lock"));
+                std::thread::sleep(Duration::from_secs(2));
+            }
+            outcome => return outcome.map(drop),
+        }
+    }
 }
 
 /// Asks on the terminal itself, as output may be piped. With no terminal the answer is no.
