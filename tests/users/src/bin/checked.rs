@@ -49,14 +49,11 @@ fn every_job(len: usize, count: usize) -> Result<(), XorError> {
     assert_eq!(parity, expected);
     xor_parity_from(&mut parity, &members)?;
 
-    // Parity may go to memory that was never written.
     let pointers: Vec<_> = data.iter().map(|member| member.as_ptr()).collect();
-    let mut fresh = Vec::<u8>::with_capacity(len);
-    // SAFETY: every buffer holds `len` bytes, and the job initialises all of `fresh`.
-    unsafe {
-        raw::xor_parity(fresh.as_mut_ptr(), &pointers, len);
-        fresh.set_len(len);
-    }
+    // MemorySanitizer cannot see assembly's stores, so as `raw` says, this must be initialised.
+    let mut fresh = vec![0xAA; len];
+    // SAFETY: every buffer holds `len` bytes, and `fresh` is apart from the rest.
+    unsafe { raw::xor_parity(fresh.as_mut_ptr(), &pointers, len) };
     assert_eq!(fresh, expected);
 
     xor_update(&mut parity, &mut members[0], &block(99))?;
