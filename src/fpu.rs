@@ -5,7 +5,7 @@ use core::pin::Pin;
 
 /// The registers that a template changes, and so all that a guard has to save.
 ///
-/// No template changes a mask register, MXCSR, FPCR, FPSR or `fcsr`.
+/// No template changes a mask register, MXCSR, FPCR, FPSR, FPSCR or `fcsr`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum RegisterSet {
@@ -19,6 +19,8 @@ pub enum RegisterSet {
     /// x86-64: zmm20-29.
     Zmm,
     /// AArch64: v16-31. With SVE, writing one also clears the rest of its Z register.
+    ///
+    /// 32-bit Arm: q8-15, which are d16-31.
     Neon,
     /// RISC-V: v16-31, `vl`, `vtype` and `vstart`.
     Rvv,
@@ -28,6 +30,11 @@ pub enum RegisterSet {
     /// RISC-V: a part of `Rvv`. Of the registers from v16, and of those from v24, only as many as
     /// hold 256 bytes, and at least one. `rvv` asks for this if the guard supports it.
     RvvFew,
+    /// LoongArch: vr8-19, and so f8-19. With LASX, writing one may also change the rest of its xr
+    /// register.
+    Lsx,
+    /// LoongArch: xr8-13, and so f8-13.
+    Lasx,
 }
 
 /// Lends the vector registers to a template: Linux's `kernel_fpu_begin` and `kernel_fpu_end`.
@@ -92,7 +99,7 @@ pub unsafe trait FpuGuard: Default {
 
     /// Whether this guard can lend `registers`. Asked when a template is made, not for each job.
     ///
-    /// `Ymm` counts only together with `Xmm`, and `Zmm` with both.
+    /// `Ymm` counts only together with `Xmm`, `Zmm` with both, and `Lasx` with `Lsx`.
     fn supports(registers: RegisterSet) -> bool;
 
     /// Why [`supports`](Self::supports) refused, and what would help. Init's report prints it after

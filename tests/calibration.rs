@@ -292,6 +292,14 @@ fn only_the_decision_trees_candidates_are_measured() {
     let names: Vec<_> = report.results().map(|(template, _)| template.name()).collect();
     let expected: &[_] = match std::env::consts::ARCH {
         _ if features.contains(Features::SSE) => &["sse", "prefetch64-sse"],
+        "arm" if features.contains(Features::NEON) => &["arm4regs", "8regs", "32regs", "neon"],
+        "arm" if cfg!(target_has_atomic = "64") => &["arm4regs", "8regs", "32regs"],
+        _ if features.contains(Features::LASX) => {
+            &["8regs", "8regs_prefetch", "32regs", "32regs_prefetch", "lsx", "lasx"]
+        }
+        _ if features.contains(Features::LSX) => {
+            &["8regs", "8regs_prefetch", "32regs", "32regs_prefetch", "lsx"]
+        }
         _ if features.contains(Features::SHA3) => &["8regs", "32regs", "eor3"],
         _ if features.contains(Features::NEON) => &["8regs", "32regs", "neon"],
         _ if features.contains(Features::V) => &["8regs", "32regs", "rvv"],

@@ -150,7 +150,8 @@ struct UserLoop;
 unsafe impl SimdXor for UserLoop {
     const NAME: &'static str = "user";
     const REGISTERS: RegisterSet = match std::env::consts::ARCH.as_bytes() {
-        b"aarch64" => RegisterSet::Neon,
+        b"aarch64" | b"arm" => RegisterSet::Neon,
+        b"loongarch64" => RegisterSet::Lsx,
         b"riscv64" => RegisterSet::Rvv,
         _ => RegisterSet::Xmm,
     };
@@ -357,7 +358,8 @@ fn no_iterator_or_as_ref_runs_inside_a_section() {
 }
 
 fn the_save_code_claims_no_registers_of_another_architecture() {
-    let claimed = [RegisterSet::Xmm, RegisterSet::Neon, RegisterSet::Rvv].map(SavingFpu::supports);
+    let claimed = [RegisterSet::Xmm, RegisterSet::Neon, RegisterSet::Lsx, RegisterSet::Rvv]
+        .map(SavingFpu::supports);
     assert_eq!(claimed.into_iter().filter(|&claimed| claimed).count(), 1);
 }
 

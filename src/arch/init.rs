@@ -17,6 +17,8 @@ impl Cpu {
     /// | x86 | CPUID and XCR0 | the same |
     /// | AArch64 | the ID registers | `std`'s detection, or else the target's features |
     /// | RISC-V | nothing: use [`assume`](Self::assume) | Linux's `AT_HWCAP` with `std` |
+    /// | 32-bit Arm | MVFR0 and MVFR1, once the FPU is on | Linux's `AT_HWCAP` with `std` |
+    /// | LoongArch | CPUCFG | Linux's `AT_HWCAP` with `std`, or else the target's features |
     ///
     /// Off x86, "a kernel" is a target whose `os` is `none` or `uefi`. So a user task that is built
     /// for one must use [`assume`](Self::assume) instead. Under Miri there are no features.

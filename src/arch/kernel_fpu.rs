@@ -24,6 +24,8 @@ macro_rules! stock_guard {
             /// | x86 | CR0.MP with EM and TS clear, CR4.OSFXSR, OSXMMEXCPT and OSXSAVE, and XCR0 up to AVX-512 |
             /// | AArch64 | CPACR_EL1.FPEN, or at EL2 its like in CPTR_EL2. SVE and SME stay as they are. |
             /// | RISC-V | VS, if it is off |
+            /// | 32-bit Arm | From ARMv7 on: cp10 and cp11 in CPACR, or in Hyp mode HCPTR, with NEON allowed; then FPEXC.EN |
+            /// | LoongArch | EUEN.FPE, SXE and ASXE |
             ///
             /// This lets user programs use those registers too. The guard preserves them, but your
             /// scheduler must switch them, or one task will see and damage another's. That goes for
@@ -118,9 +120,9 @@ stock_guard! {
     /// puts everything back afterwards. It nests, so interrupt and NMI handlers may run jobs too. It
     /// works with lazy FPU switching, and declines on a CPU whose vector state is not set up.
     ///
-    /// It needs ring 0, EL1, EL2 or S-mode; RISC-V's M-mode has `MachineFpu`. In a user program it
-    /// supports nothing, so scalar code runs. [`arch_xor_init`](crate::arch_xor_init) lists what it
-    /// cannot see for itself.
+    /// It needs ring 0, EL1, EL2, S-mode, PLV0 or a privileged mode of 32-bit Arm; RISC-V's M-mode
+    /// has `MachineFpu`. In a user program it supports nothing, so scalar code runs.
+    /// [`arch_xor_init`](crate::arch_xor_init) lists what it cannot see for itself.
     KernelFpu, native::Control
 }
 

@@ -3,6 +3,7 @@
 //!
 //! Each architecture supplies the same items, which `portable.rs` shows at their smallest.
 
+mod hwcap;
 mod init;
 #[macro_use]
 mod kernel_fpu;
@@ -19,6 +20,16 @@ mod offer;
 )]
 #[cfg_attr(all(target_arch = "aarch64", target_pointer_width = "64"), path = "aarch64/mod.rs")]
 #[cfg_attr(all(target_arch = "riscv64", target_pointer_width = "64"), path = "riscv64/mod.rs")]
+// Stable Rust does not show Arm's profile or version. But only targets from ARMv6 on that have the
+// A32 instruction set have 64-bit atomics. And only ELF assemblers know `.fpu`.
+#[cfg_attr(
+    all(target_arch = "arm", target_has_atomic = "64", not(any(windows, target_vendor = "apple"))),
+    path = "arm/mod.rs"
+)]
+#[cfg_attr(
+    all(target_arch = "loongarch64", target_pointer_width = "64"),
+    path = "loongarch64/mod.rs"
+)]
 mod portable;
 
 pub use init::InitReport;

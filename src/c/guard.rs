@@ -22,6 +22,10 @@ pub const RAID_XOR_ZMM: u32 = 1 << 3;
 pub const RAID_XOR_NEON: u32 = 1 << 4;
 /// [`RegisterSet::Rvv`].
 pub const RAID_XOR_RVV: u32 = 1 << 5;
+/// [`RegisterSet::Lsx`].
+pub const RAID_XOR_LSX: u32 = 1 << 6;
+/// [`RegisterSet::Lasx`].
+pub const RAID_XOR_LASX: u32 = 1 << 7;
 
 #[inline]
 fn bit(registers: RegisterSet) -> u32 {
@@ -32,6 +36,8 @@ fn bit(registers: RegisterSet) -> u32 {
         RegisterSet::Zmm => RAID_XOR_ZMM,
         RegisterSet::Neon | RegisterSet::NeonFew => RAID_XOR_NEON,
         RegisterSet::Rvv | RegisterSet::RvvFew => RAID_XOR_RVV,
+        RegisterSet::Lsx => RAID_XOR_LSX,
+        RegisterSet::Lasx => RAID_XOR_LASX,
         _ => 0,
     }
 }

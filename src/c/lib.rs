@@ -21,7 +21,10 @@ pub use report::raid_xor_report;
 pub use status::*;
 pub use templates::*;
 
-#[cfg(all(feature = "freestanding", any(target_feature = "sse", target_feature = "neon")))]
+#[cfg(all(
+    feature = "freestanding",
+    any(target_feature = "sse", target_feature = "neon", target_feature = "lsx")
+))]
 compile_error!(
     "use a soft-float target, and no flag that enables vector instructions: the compiler would use \
      vector registers outside the guard"

@@ -33,8 +33,10 @@
 #define RAID_XOR_XMM (1 << 1)  /* sse, prefetch64-sse: the XMM registers. */
 #define RAID_XOR_YMM (1 << 2)  /* avx: the low sixteen registers, at the width that XCR0 enables. */
 #define RAID_XOR_ZMM (1 << 3)  /* avx512: zmm20-29. */
-#define RAID_XOR_NEON (1 << 4) /* neon, eor3: v16-31, and with SVE the rest of z16-31. */
+#define RAID_XOR_NEON (1 << 4) /* neon, eor3: v16-31, and with SVE all of z16-31. 32-bit Arm: q8-15. */
 #define RAID_XOR_RVV (1 << 5)  /* rvv: v16-31, vl, vtype and vstart. */
+#define RAID_XOR_LSX (1 << 6)  /* lsx: vr8-19, and with LASX all of xr8-19. */
+#define RAID_XOR_LASX (1 << 7) /* lasx: xr8-13. */
 
 /* ---- Types ---- */
 

@@ -25,6 +25,10 @@ pub(crate) struct Facts {
     pub(crate) refusal: &'static str,
     /// Linux's `PREFER_YMM`: ZMM code runs, but lowers the clock.
     pub(crate) prefers_ymm: bool,
+    /// The `unknown` features could be detected with the unit on.
+    pub(crate) unit_is_off: bool,
+    /// Vectors trap unless they are aligned, which no loop here allows for.
+    pub(crate) needs_alignment: bool,
 }
 
 /// Why a template is not used.
@@ -32,6 +36,7 @@ pub(crate) struct Facts {
 pub(crate) enum Obstacle {
     Absent,
     Unknown,
+    NeedsAlignment,
     NoOsxsave,
     NotInXcr0,
     Removed,
@@ -56,6 +61,8 @@ impl Facts {
             refused: 0,
             refusal: CANNOT_LEND,
             prefers_ymm: false,
+            unit_is_off: false,
+            needs_alignment: false,
         }
     }
 
@@ -94,6 +101,8 @@ impl Facts {
             Some(Obstacle::Absent)
         } else if !self.present.contains(needs) {
             Some(Obstacle::Unknown)
+        } else if self.needs_alignment && !needs.is_empty() {
+            Some(Obstacle::NeedsAlignment)
         } else if self.enabled.is_none() && needs.contains(Features::AVX) {
             Some(Obstacle::NoOsxsave)
         } else if self.enabled.is_some_and(|enabled| !enabled.contains(needs)) {
@@ -136,10 +145,15 @@ impl Facts {
     ) -> fmt::Result {
         let but = match obstacle {
             Obstacle::Absent => return write!(f, "CPU does not report {feature}"),
+            Obstacle::Unknown if self.unit_is_off => {
+                let remedy = "call KernelFpu::enable_this_cpu first";
+                return write!(f, "cannot detect {feature} while the FPU is off; {remedy}");
+            }
             Obstacle::Unknown => {
                 let remedy = "if every CPU has it, say so with Cpu::assume";
                 return write!(f, "cannot detect {feature} from here; {remedy}");
             }
+            Obstacle::NeedsAlignment => "it traps on misaligned access",
             Obstacle::NoOsxsave => "CR4.OSXSAVE is clear; call KernelFpu::enable_this_cpu first",
             Obstacle::NotInXcr0 => "XCR0 does not enable it; call KernelFpu::enable_this_cpu first",
             Obstacle::Removed => "the caller removed it",

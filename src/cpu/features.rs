@@ -18,12 +18,16 @@ bitflags! {
         const AVX = 1 << 2;
         /// x86: AVX-512 Foundation. Needs `AVX`.
         const AVX512F = 1 << 3;
-        /// AArch64: Advanced SIMD.
+        /// AArch64 and 32-bit Arm: Advanced SIMD.
         const NEON = 1 << 4;
         /// AArch64: the SHA-3 extension, which has `eor3`. Needs `NEON`.
         const SHA3 = 1 << 5;
         /// RISC-V: the vector extension, version 1.0.
         const V = 1 << 6;
+        /// LoongArch: 128-bit vectors, on a CPU that allows misaligned access.
+        const LSX = 1 << 7;
+        /// LoongArch: 256-bit vectors. Needs `LSX`.
+        const LASX = 1 << 8;
     }
 }
 
@@ -36,6 +40,8 @@ static FEATURES: &[(Features, &str, Features)] = &[
     (Features::NEON, "NEON", Features::empty()),
     (Features::SHA3, "SHA3", Features::NEON),
     (Features::V, "V", Features::empty()),
+    (Features::LSX, "LSX", Features::empty()),
+    (Features::LASX, "LASX", Features::LSX),
 ];
 
 /// Each register set, and the feature that brings it. A feature comes after those it builds on.
@@ -48,6 +54,8 @@ pub(super) static REGISTER_SETS: &[(RegisterSet, Features)] = &[
     (RegisterSet::Neon, Features::NEON),
     (RegisterSet::RvvFew, Features::V),
     (RegisterSet::Rvv, Features::V),
+    (RegisterSet::Lsx, Features::LSX),
+    (RegisterSet::Lasx, Features::LASX),
 ];
 
 impl Features {

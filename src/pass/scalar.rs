@@ -102,7 +102,7 @@ unsafe fn block<const OP: Op, U: Unit, const HELD: usize, const ALIGNED: bool>(
 
 /// Whether every buffer that `OP` touches is the same distance from a word's start.
 #[inline]
-fn align_together<const OP: Op>(dest: *mut u8, inputs: &[*const u8]) -> bool {
+pub(crate) fn align_together<const OP: Op>(dest: *mut u8, inputs: &[*const u8]) -> bool {
     let [first, rest @ ..] = inputs else { return true };
     let mut differences = if OP == CHECK { 0 } else { dest.addr() ^ first.addr() };
     for input in rest {
@@ -222,7 +222,7 @@ unsafe fn or_of_sums<U: Unit, const HELD: usize, const ALIGNED: bool>(
 ///
 /// As for [`XorLoop::pass`].
 #[inline(never)]
-pub(super) unsafe fn remainder<const OP: Op, const N: usize>(
+pub(crate) unsafe fn remainder<const OP: Op, const N: usize>(
     dest: *mut u8,
     inputs: &[*const u8; N],
     mut span: Span,

@@ -18,12 +18,18 @@ use raid_xor::{XorBlockTemplate, XorError};
 
 type Suite = fn(&XorBlockTemplate) -> Result<(), String>;
 
-const GENERIC: &[&str] = &["8regs", "8regs_prefetch", "32regs", "32regs_prefetch"];
+const HAS_ARM_TEMPLATES: bool = cfg!(all(target_arch = "arm", target_has_atomic = "64"));
+const GENERIC: &[&str] = match HAS_ARM_TEMPLATES {
+    true => &["arm4regs", "8regs", "8regs_prefetch", "32regs", "32regs_prefetch"],
+    false => &["8regs", "8regs_prefetch", "32regs", "32regs_prefetch"],
+};
 const SIMD: &[&str] = match std::env::consts::ARCH.as_bytes() {
     b"x86_64" | b"aarch64" if cfg!(target_pointer_width = "32") => &[],
     b"x86_64" => &["sse", "prefetch64-sse", "avx", "avx512"],
     b"x86" => &["pII_mmx", "p5_mmx", "sse", "prefetch64-sse", "avx"],
     b"aarch64" => &["neon", "eor3"],
+    b"arm" if HAS_ARM_TEMPLATES => &["neon"],
+    b"loongarch64" => &["lsx", "lasx"],
     b"riscv64" => &["rvv"],
     _ => &[],
 };

@@ -1,24 +1,15 @@
 //! Asks the operating system for V. S-mode cannot read `misa`, and `sstatus.VS` may be writable on
 //! a hart that has no vectors, so a kernel has to say.
 
+use crate::arch::hwcap;
 use crate::cpu::{Facts, Features};
 
-#[cfg(not(all(feature = "std", target_os = "linux")))]
 pub(in crate::arch) fn detect() -> Facts {
-    Facts { unknown: Features::V, ..Facts::of(Features::empty()) }
-}
-
-#[cfg(all(feature = "std", target_os = "linux"))]
-pub(in crate::arch) fn detect() -> Facts {
-    use core::ffi::c_ulong;
-
-    const AT_HWCAP: c_ulong = 16;
-    // SAFETY: this is the C library's signature, and it accepts any key.
-    unsafe extern "C" {
-        safe fn getauxval(key: c_ulong) -> c_ulong;
-    }
+    let Some(hwcap) = hwcap::read() else {
+        return Facts { unknown: Features::V, ..Facts::of(Features::empty()) };
+    };
     // SAFETY: Linux reports V only where a program may use it.
-    let has_v = getauxval(AT_HWCAP) & (1 << (b'V' - b'A')) != 0 && unsafe { is_version_1() };
+    let has_v = hwcap & (1 << (b'V' - b'A')) != 0 && unsafe { is_version_1() };
     Facts::of(if has_v { Features::V } else { Features::empty() })
 }
 

@@ -36,6 +36,7 @@ pub fn repack(archive: &Path, is_hosted: bool) -> Result<Vec<u8>> {
     hide_all_but_exports(&mut builder);
     drop_bitcode(&mut builder);
     if !is_hosted {
+        drop_unwind_index(&mut builder);
         give_sections_plain_names(&mut builder);
     }
     let mut object = Vec::new();
@@ -88,6 +89,13 @@ fn hide_all_but_exports(builder: &mut Builder<'_>) {
 fn drop_bitcode(builder: &mut Builder<'_>) {
     for section in &mut builder.sections {
         section.delete |= section.name.starts_with(b".llvm");
+    }
+}
+
+/// 32-bit Arm gets one even without unwind tables, and a linker script may have no place for it.
+fn drop_unwind_index(builder: &mut Builder<'_>) {
+    for section in &mut builder.sections {
+        section.delete |= section.name.to_string().contains(".ARM.exidx");
     }
 }
 

@@ -31,6 +31,7 @@ const BY_ARCH: &[(&str, &[&str])] = &[
     ("x86_64", &[PC_RELATIVE, "-Ccode-model=small", LANDING_PADS]),
     // 32-bit x86 has no row: absolute addresses reach everywhere, and a Pentium traps on `endbr32`.
     ("aarch64", &[PC_RELATIVE, "-Zfixed-x18", "-Zbranch-protection=bti"]),
+    ("loongarch64", &[PC_RELATIVE]),
     ("riscv64", &[PC_RELATIVE, LANDING_PADS, ZICFILP, NO_WARNINGS]),
 ];
 

@@ -80,8 +80,10 @@ mod locking {
     // SAFETY: it uses no register.
     unsafe impl SimdXor for Empty {
         const NAME: &'static str = "empty";
-        const REGISTERS: RegisterSet = if cfg!(target_arch = "aarch64") {
+        const REGISTERS: RegisterSet = if cfg!(any(target_arch = "aarch64", target_arch = "arm")) {
             RegisterSet::Neon
+        } else if cfg!(target_arch = "loongarch64") {
+            RegisterSet::Lsx
         } else if cfg!(target_arch = "riscv64") {
             RegisterSet::Rvv
         } else {
@@ -110,6 +112,10 @@ mod controls {
         fn spills() {
             #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
             core::arch::asm!("", out("d8") _);
+            #[cfg(all(target_arch = "arm", target_abi = "eabihf"))]
+            core::arch::asm!("", out("s16") _);
+            #[cfg(target_arch = "loongarch64")]
+            core::arch::asm!("", out("$fs0") _);
             #[cfg(target_arch = "riscv64")]
             core::arch::asm!("", out("fs0") _);
         }

@@ -1,0 +1,106 @@
+//! The privileged half of the stock guard: the interrupt masks, and FPEXC.
+//!
+//! Kernels switch lazily with FPEXC.EN, so a section sets it. CPACR is set once for each CPU, so a
+//! section declines where it is not.
+
+use core::arch::asm;
+
+use super::system::{self, Access, read_register};
+use crate::arch::IN_USER_MODE;
+use crate::fpu::RegisterSet;
+
+const FPEXC_ENABLED: u32 = 1 << 30;
+/// The FPU holds state beyond its registers, such as an exception that it has yet to raise.
+const FPEXC_EXCEPTIONAL: u32 = 1 << 31;
+
+/// # Safety
+///
+/// Needs a privileged mode of ARMv7, with access to the FPU.
+#[inline(always)]
+unsafe fn read_fpexc() -> u32 {
+    // SAFETY: the caller's contract.
+    unsafe { read_register!(".fpu neon", "vmrs {}, fpexc") }
+}
+
+/// # Safety
+///
+/// As for [`read_fpexc`], and only EN may change.
+#[inline(always)]
+unsafe fn write_fpexc(bits: u32) {
+    // SAFETY: the caller's contract. The change takes effect before any vector instruction.
+    unsafe {
+        asm!(".fpu neon", "vmsr fpexc, {}", in(reg) bits, options(nostack, preserves_flags));
+        system::synchronize();
+    }
+}
+
+/// What `enter` found.
+pub(in crate::arch) struct Control {
+    cpsr: u32,
+    /// Set if `enter` switched the unit on.
+    fpexc: Option<u32>,
+}
+
+impl Control {
+    /// Why this code cannot lend NEON's registers on this CPU.
+    pub(in crate::arch) fn refusal(_: RegisterSet) -> Option<&'static str> {
+        if !system::is_privileged() {
+            return Some(IN_USER_MODE);
+        }
+        // SAFETY: this mode is privileged, and only ARMv7 gets past the first test.
+        let allowed = unsafe { system::is_armv7() && Access::read().allows_neon() };
+        (!allowed).then_some("CPACR or HCPTR has it off; call KernelFpu::enable_this_cpu first")
+    }
+
+    /// # Safety
+    ///
+    /// Nothing may rely on the unit being off.
+    pub(in crate::arch) unsafe fn enable_this_cpu() {
+        // SAFETY: only a privileged mode of ARMv7 gets in, and FPEXC is reached only if it can be.
+        unsafe {
+            if system::is_privileged() && system::is_armv7() {
+                Access::read().with_everything_on().write();
+                if Access::read().allows_fpu() {
+                    write_fpexc(read_fpexc() | FPEXC_ENABLED);
+                }
+            }
+        }
+    }
+
+    /// Masks interrupts, switches the unit on, and says whether NEON may now be used.
+    ///
+    /// # Safety
+    ///
+    /// Needs a privileged mode of ARMv7. `leave` must follow, whatever the result.
+    #[inline(never)]
+    pub(in crate::arch) unsafe fn enter(_: RegisterSet) -> (Self, bool) {
+        // SAFETY: interrupts go off first, so that the access read is that of the CPU that runs the
+        // section. FPEXC is reached only if it can be.
+        unsafe {
+            let mut control = Self { cpsr: system::mask_interrupts(), fpexc: None };
+            if !Access::read().allows_neon() {
+                return (control, false);
+            }
+            let fpexc = read_fpexc();
+            if fpexc & (FPEXC_ENABLED | FPEXC_EXCEPTIONAL) == 0 {
+                write_fpexc(fpexc | FPEXC_ENABLED);
+                control.fpexc = Some(fpexc);
+            }
+            (control, fpexc & FPEXC_EXCEPTIONAL == 0)
+        }
+    }
+
+    /// # Safety
+    ///
+    /// Must follow `enter`, once.
+    #[inline(never)]
+    pub(in crate::arch) unsafe fn leave(&self) {
+        // SAFETY: both steps put back what `enter` found.
+        unsafe {
+            if let Some(fpexc) = self.fpexc {
+                write_fpexc(fpexc);
+            }
+            system::restore_interrupts(self.cpsr);
+        }
+    }
+}

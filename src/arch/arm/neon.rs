@@ -1,0 +1,78 @@
+//! `neon`. It keeps to q8-15, which no calling convention asks a function to save, and which
+//! overlap no single-precision register.
+
+use core::arch::asm;
+use core::ffi::CStr;
+
+use crate::cpu::{Cpu, Features};
+use crate::fpu::{FpuGuard, RegisterSet};
+use crate::pass::{CHECK, Inputs, Op, Span, UPDATE, XorLoop};
+use crate::template::XorBlockTemplate;
+
+/// `neon`, if `cpu` and the guard can run it.
+pub fn neon<G: FpuGuard>(cpu: Cpu) -> Option<&'static XorBlockTemplate> {
+    XorBlockTemplate::if_usable::<Neon, G>(cpu)
+}
+
+pub(super) struct Neon;
+
+// SAFETY: the assembly uses NEON on q8-13. A step runs only while more than `MIN_LEN` bytes are left,
+// and the last `MIN_LEN` are in `span`.
+unsafe impl XorLoop for Neon {
+    const NAME: &'static CStr = c"neon";
+    const NEEDS: Features = Features::NEON;
+    const REGISTERS: Option<RegisterSet> = Some(RegisterSet::Neon);
+
+    type Shared = Self;
+
+    /// Every register that is free on all targets: r6, r7, r9 and r11 are not.
+    const MAX_INPUTS: usize = 7;
+    const MIN_LEN: usize = 32;
+    const RESIDUE: usize = Self::MIN_LEN;
+
+    #[inline(always)]
+    unsafe fn pass<const OP: Op, const N: usize>(
+        dest: *mut u8,
+        inputs: [*const u8; N],
+        span: Span,
+    ) {
+        let input = span.starts_in(&inputs);
+        // SAFETY: the caller's contract. The block changes only the flags and what it names.
+        unsafe {
+            asm!(
+                include_str!("neon.s"),
+                input_count = const N,
+                is_check = const (OP == CHECK) as u8,
+                is_update = const (OP == UPDATE) as u8,
+                inout("r0") if OP == CHECK { dest } else { dest.wrapping_add(span.start) } => _,
+                inout("r1") input(0) => _, inout("r2") input(1) => _, inout("r3") input(2) => _,
+                inout("r4") input(if OP == UPDATE { 1 } else { 3 }) => _,
+                inout("r5") input(4) => _, inout("r8") input(5) => _, inout("r10") input(6) => _,
+                inout("r12") span.len() - Self::MIN_LEN => _,
+                out("lr") _,
+                out("q8") _, out("q9") _, out("q10") _, out("q11") _, out("q12") _, out("q13") _,
+                options(nostack),
+            );
+        }
+    }
+
+    unsafe fn check_list(residue: *mut u8, bufs: &Inputs<'_>, span: Span) {
+        let (first, end, spacing) = bufs.as_raw();
+        // SAFETY: the caller's contract. The block changes only what it names, and the flags.
+        unsafe {
+            asm!(
+                include_str!("check_list.s"),
+                first = in(reg) first,
+                end = in(reg) end,
+                spacing = in(reg) spacing,
+                residue = in(reg) residue,
+                last_step = in(reg) span.end - Self::MIN_LEN,
+                at = inout(reg) span.start => _,
+                entry = out(reg) _,
+                buffer = out(reg) _,
+                out("q8") _, out("q9") _, out("q10") _, out("q11") _, out("q12") _,
+                options(nostack),
+            );
+        }
+    }
+}

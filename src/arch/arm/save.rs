@@ -1,0 +1,52 @@
+//! The other half of the stock guard: saves q8-15.
+
+use core::arch::asm;
+use core::mem::MaybeUninit;
+
+use crate::fpu::{FpuGuard, RegisterSet};
+
+pub(crate) struct SaveArea(MaybeUninit<[u64; 16]>);
+
+impl SaveArea {
+    pub(crate) const UNINIT: Self = Self(MaybeUninit::uninit());
+
+    /// Whether it can save `registers`.
+    pub(crate) fn prepare_for(registers: RegisterSet) -> bool {
+        registers == RegisterSet::Neon
+    }
+
+    /// The least job that repays saving `registers`.
+    #[inline(always)]
+    pub(crate) fn min_section_bytes(_: RegisterSet) -> usize {
+        crate::arch::KernelFpu::MIN_SECTION_BYTES
+    }
+
+    /// # Safety
+    ///
+    /// The CPU must have NEON, switched on.
+    #[inline(never)]
+    pub(crate) unsafe fn save(&mut self, _: RegisterSet) -> bool {
+        // SAFETY: the unit is on, and the registers fit the aligned room.
+        unsafe {
+            asm!(".fpu neon", "vstm {}, {{d16-d31}}", in(reg) self.0.as_mut_ptr(), options(nostack, preserves_flags));
+        }
+        true
+    }
+
+    /// # Safety
+    ///
+    /// Must follow [`Self::save`], with the unit still on.
+    #[inline(never)]
+    pub(crate) unsafe fn restore(&mut self, _: RegisterSet) {
+        // SAFETY: this reads what `save` wrote.
+        unsafe {
+            asm!(
+                ".fpu neon", "vldm {}, {{d16-d31}}",
+                in(reg) self.0.as_ptr(),
+                out("q8") _, out("q9") _, out("q10") _, out("q11") _,
+                out("q12") _, out("q13") _, out("q14") _, out("q15") _,
+                options(nostack, preserves_flags),
+            );
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! The privileged half of the stock guard: CRMD.IE, and EUEN.
+
+use core::arch::asm;
+
+use super::detect::{FP, LASX, LSX, units};
+use crate::arch::{HOSTED, IN_USER_MODE};
+use crate::fpu::RegisterSet;
+
+const CRMD: u32 = 0;
+const CRMD_INTERRUPTS_ON: usize = 1 << 2;
+const EUEN: u32 = 2;
+
+/// Gives the bits of a control register that are in `mask` the values in `bits`, and returns all
+/// that it held.
+///
+/// # Safety
+///
+/// Needs PLV0, and the change must be safe to make.
+#[inline(always)]
+unsafe fn exchange<const REGISTER: u32>(mut bits: usize, mask: usize) -> usize {
+    // SAFETY: the caller's contract. The mask's register is named, as `$ra` would encode `csrwr`.
+    unsafe {
+        asm!("csrxchg {}, $t0, {}", inout(reg) bits, const REGISTER, in("$t0") mask, options(nostack, preserves_flags));
+    }
+    bits
+}
+
+/// What `enter` found.
+pub(in crate::arch) struct Control {
+    crmd: usize,
+    euen: usize,
+}
+
+impl Control {
+    /// Why this code cannot lend `registers` on this CPU.
+    pub(in crate::arch) fn refusal(registers: RegisterSet) -> Option<&'static str> {
+        if HOSTED {
+            return Some(IN_USER_MODE);
+        }
+        let needed = usize::from(FP | LSX | if registers == RegisterSet::Lasx { LASX } else { 0 });
+        // SAFETY: a kernel may read EUEN, and an empty mask changes nothing.
+        let is_on = unsafe { exchange::<EUEN>(0, 0) } & needed == needed;
+        (!is_on).then_some("EUEN has it off; call KernelFpu::enable_this_cpu first")
+    }
+
+    /// # Safety
+    ///
+    /// Needs PLV0, and nothing may rely on the units being off.
+    pub(in crate::arch) unsafe fn enable_this_cpu() {
+        if !HOSTED {
+            // SAFETY: the caller's contract, and the CPU has these units.
+            unsafe { exchange::<EUEN>(usize::MAX, units().into()) };
+        }
+    }
+
+    /// Masks interrupts, and switches the units on. That includes LASX for `Lsx` too, because the
+    /// upper halves of the registers must be saved.
+    ///
+    /// # Safety
+    ///
+    /// Needs PLV0. `leave` must follow.
+    #[inline(always)]
+    pub(in crate::arch) unsafe fn enter(_: RegisterSet) -> (Self, bool) {
+        // SAFETY: interrupts go off first, so the units are those of the CPU that runs the section.
+        unsafe {
+            let crmd = exchange::<CRMD>(0, CRMD_INTERRUPTS_ON);
+            (Self { crmd, euen: exchange::<EUEN>(usize::MAX, units().into()) }, true)
+        }
+    }
+
+    /// # Safety
+    ///
+    /// Must follow `enter`, once.
+    #[inline(always)]
+    pub(in crate::arch) unsafe fn leave(&self) {
+        // SAFETY: both steps put back what `enter` found.
+        unsafe {
+            exchange::<EUEN>(self.euen, (FP | LSX | LASX).into());
+            exchange::<CRMD>(self.crmd, CRMD_INTERRUPTS_ON);
+        }
+    }
+}
