@@ -5,6 +5,7 @@ pub mod code;
 use anyhow::{Context, Result};
 use clap::ValueEnum;
 
+use crate::setup::loongarch;
 use crate::setup::tool::Tool;
 
 /// 32-bit x86 has no built-in soft-float target. This one also keeps frame pointers, which leave
@@ -15,6 +16,11 @@ pub const UEFI: &str = "x86_64-unknown-uefi";
 pub const AARCH64: &str = "aarch64-unknown-none-softfloat";
 pub const AARCH64_HARD_FLOAT: &str = "aarch64-unknown-none";
 pub const AARCH64_BE: &str = "aarch64_be-unknown-none-softfloat";
+pub const ARM: &str = "armv7a-none-eabi";
+pub const THUMB_HARD_FLOAT: &str = "thumbv7a-none-eabihf";
+pub const ARMV6: &str = "armv6-none-eabi";
+pub const LOONGARCH64: &str = "loongarch64-unknown-none-softfloat";
+pub const LOONGARCH64_HARD_FLOAT: &str = "loongarch64-unknown-none";
 pub const RISCV64: &str = "riscv64imac-unknown-none-elf";
 pub const RISCV64_HARD_FLOAT: &str = "riscv64gc-unknown-none-elf";
 
@@ -28,6 +34,8 @@ pub enum Arch {
     X86_64,
     X86,
     Aarch64,
+    Arm,
+    Loongarch64,
     Riscv64,
     CortexM,
 }
@@ -116,6 +124,39 @@ const AARCH64_ROW: Row = Row {
     }],
 };
 
+const ARM_ROW: Row = Row {
+    bare: ARM,
+    variants: &[THUMB_HARD_FLOAT, ARMV6],
+    feature: None,
+    qemu_system: Tool::program("qemu-system-arm", "qemu-system-arm"),
+    code: None,
+    oldest: ARM,
+    hosted: &[Hosted {
+        target: "armv7-unknown-linux-gnueabihf",
+        gcc: Tool::program(
+            "arm-linux-gnueabihf-gcc",
+            "gcc-arm-linux-gnueabihf libc6-dev-armhf-cross",
+        ),
+        qemu_user: qemu_user("qemu-arm"),
+        cpus: &[("cortex-a9", &["arm4regs", "neon"])],
+    }],
+};
+
+const LOONGARCH64_ROW: Row = Row {
+    bare: LOONGARCH64,
+    variants: &[LOONGARCH64_HARD_FLOAT],
+    feature: None,
+    qemu_system: loongarch::QEMU_SYSTEM,
+    code: None,
+    oldest: LOONGARCH64,
+    hosted: &[Hosted {
+        target: "loongarch64-unknown-linux-gnu",
+        gcc: loongarch::LINKER,
+        qemu_user: loongarch::QEMU_USER,
+        cpus: &[("la464", &["lsx", "lasx"])],
+    }],
+};
+
 const RISCV64_ROW: Row = Row {
     bare: RISCV64,
     variants: &[RISCV64_HARD_FLOAT],
@@ -153,6 +194,8 @@ impl Arch {
             Self::X86_64 => &X86_64_ROW,
             Self::X86 => &X86_ROW,
             Self::Aarch64 => &AARCH64_ROW,
+            Self::Arm => &ARM_ROW,
+            Self::Loongarch64 => &LOONGARCH64_ROW,
             Self::Riscv64 => &RISCV64_ROW,
             Self::CortexM => &CORTEX_M_ROW,
         }

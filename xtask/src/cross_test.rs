@@ -51,13 +51,14 @@ fn run_suite(hosted: &Hosted, cpu: &str, templates: &[&str]) -> Result<String> {
 
 fn cargo_test<'a>(sh: &'a Shell, hosted: &Hosted, cpu: &str) -> Result<Cmd<'a>> {
     // Static programs need no tree of the target's libraries when they run.
-    let rustflags = [&format!("-Clinker={}", hosted.gcc.name), "-Ctarget-feature=+crt-static"];
+    let linker = format!("-Clinker={}", hosted.gcc.path()?.display());
+    let rustflags = [&linker, "-Ctarget-feature=+crt-static"];
     let runner = format!("CARGO_TARGET_{}_RUNNER", hosted.target.to_uppercase().replace('-', "_"));
     Ok(Target::require_hosted(hosted.target)?
         .cargo(sh, "test", &root().join("target/cross"), &rustflags)
         .args(["--locked", "--profile", "emulated", "--package", "raid-xor", "--lib", "--tests"])
         .args(arch::feature_flag(hosted.target))
         .args(["--", "--format", "pretty"])
-        .env(runner, format!("{} -cpu {cpu}", hosted.qemu_user.name))
+        .env(runner, format!("{} -cpu {cpu}", hosted.qemu_user.path()?.display()))
         .env("RAID_XOR_EMULATED", "1"))
 }

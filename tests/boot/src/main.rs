@@ -11,6 +11,8 @@ mod console;
 
 #[cfg_attr(any(target_arch = "x86", target_arch = "x86_64"), path = "x86/mod.rs")]
 #[cfg_attr(target_arch = "aarch64", path = "aarch64/mod.rs")]
+#[cfg_attr(all(target_arch = "arm", target_has_atomic = "64"), path = "arm/mod.rs")]
+#[cfg_attr(target_arch = "loongarch64", path = "loongarch64/mod.rs")]
 #[cfg_attr(target_arch = "riscv64", path = "riscv64/mod.rs")]
 #[cfg_attr(all(target_arch = "arm", not(target_has_atomic = "8")), path = "cortex_m/mod.rs")]
 mod arch;

@@ -52,7 +52,7 @@ impl Emulator {
         let command = match self {
             Self::Bochs => bochs(cpu, folder.path())?,
             Self::Qemu => {
-                let mut qemu = qemu_without_a_machine(arch, cpu);
+                let mut qemu = qemu_without_a_machine(&arch.row().qemu_system.path()?, cpu);
                 qemu.args(machine.split_whitespace());
                 qemu
             }
@@ -63,13 +63,13 @@ impl Emulator {
 
 /// QEMU's default machine, for [`run`] to record.
 pub fn qemu(arch: Arch, cpu: &str) -> Command {
-    let mut qemu = qemu_without_a_machine(arch, cpu);
+    let mut qemu = qemu_without_a_machine(arch.row().qemu_system.name.as_ref(), cpu);
     qemu.args("-m 128 -smp 2 -serial chardev:console".split(' '));
     qemu
 }
 
-fn qemu_without_a_machine(arch: Arch, cpu: &str) -> Command {
-    let mut qemu = Command::new(arch.row().qemu_system.name);
+fn qemu_without_a_machine(program: &Path, cpu: &str) -> Command {
+    let mut qemu = Command::new(program);
     qemu.args("-accel tcg -nodefaults -nic none -display none -no-reboot".split(' '));
     qemu.args(["-chardev", "file,id=console,path=serial", "-cpu", cpu]);
     qemu

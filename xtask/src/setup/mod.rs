@@ -2,7 +2,7 @@
 
 mod apt;
 pub mod llvm;
-#[allow(dead_code, clippy::allow_attributes, reason = "its users are still to come")]
+pub mod loongarch;
 pub mod suite;
 pub mod target;
 pub mod tool;

@@ -1,6 +1,7 @@
 //! Programs and libraries that come from the system.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
@@ -15,19 +16,33 @@ pub struct Tool {
     /// Debian's packages for it, with spaces between.
     packages: &'static str,
     probe: Option<fn() -> bool>,
+    fetch: Option<Fetch>,
 }
+
+/// Gives the path of the program of this name, or of one that will do for it.
+type Fetch = fn(&'static str) -> Result<PathBuf>;
 
 pub const GCC: Tool = Tool::program("gcc", "gcc");
 
 impl Tool {
     /// A program, which is looked for on the PATH.
     pub const fn program(name: &'static str, packages: &'static str) -> Self {
-        Self { name, packages, probe: None }
+        Self { name, packages, probe: None, fetch: None }
     }
 
     /// Anything else, such as a header. `probe` says whether it is there, on any distribution.
     pub const fn probed(name: &'static str, packages: &'static str, probe: fn() -> bool) -> Self {
-        Self { name, packages, probe: Some(probe) }
+        Self { name, packages, probe: Some(probe), fetch: None }
+    }
+
+    /// A program that the system may not have a package for, or not a new enough one.
+    pub const fn fetched(name: &'static str, fetch: Fetch) -> Self {
+        Self { name, packages: "", probe: Some(|| true), fetch: Some(fetch) }
+    }
+
+    /// What to run.
+    pub fn path(&self) -> Result<PathBuf> {
+        self.fetch.map_or_else(|| Ok(self.name.into()), |fetch| fetch(self.name))
     }
 
     fn is_missing(&self) -> bool {
@@ -41,7 +56,7 @@ pub fn require(tools: &[Tool]) -> Result<()> {
     offer(tools);
     let missing: Vec<_> = tools.iter().filter(|tool| tool.is_missing()).collect();
     if missing.is_empty() {
-        return Ok(());
+        return tools.iter().try_for_each(|tool| tool.path().map(drop));
     }
     let names: Vec<_> = missing.iter().map(|tool| tool.name).collect();
     let packages: Vec<_> = missing.iter().map(|tool| tool.packages).collect();
