@@ -35,7 +35,7 @@ pub fn rebuild_md_members(scratch: &mut [u8]) {
 type Shape = (usize, usize, usize);
 
 /// Enough to open a section for each job.
-pub const ONE_SHAPE: &[Shape] = &[(1101, 2, 5)];
+pub const ONE_SHAPE: &[Shape] = &[(601, 3, 5)];
 
 /// Each loop of each template, on either side of a section's least size.
 pub const MANY_SHAPES: &[Shape] = &[

@@ -13,12 +13,15 @@ mod ways_in;
 use raid_xor::{CALIBRATION_SCRATCH, Cpu, FpuGuard, KernelFpu, Registry, XorBlockTemplate};
 
 use self::spy::Spy;
-use crate::command_line::words;
+use crate::command_line::{set_up_with, words};
 use crate::{Board, Machine, raid5};
 
 /// Runs every check under the guard `G`.
 pub fn everything<G: FpuGuard>(cpu: Cpu) {
     choice_and_results::<G>(cpu);
+    if set_up_with("brief") {
+        return;
+    }
     if Board::HAS_SECTIONS {
         simd_templates().for_each(|template| check_sections::<G>(cpu, template));
     } else {
@@ -35,7 +38,7 @@ pub fn everything<G: FpuGuard>(cpu: Cpu) {
         check_the_example(spied);
         // SAFETY: this CPU is set up for every listed template, and the other has stopped.
         unsafe { KernelFpu::assume_all_cpus_enabled() };
-        state::check_that_it_survives(spied);
+        state::check_each_pattern(spied);
         println!("ok: registers and flags survive when all CPUs are assumed enabled");
         unguarded_init(cpu);
     }
@@ -50,9 +53,12 @@ pub fn choice_and_results<G: FpuGuard>(cpu: Cpu) {
     println!("{}", raid_xor::arch_xor_init_with::<G>(cpu));
     check_the_choice(&mut scratch);
 
+    // Where there are SIMD templates, the time is better spent on every shape under a spy.
+    let shapes =
+        if simd_templates().next().is_some() { jobs::ONE_SHAPE } else { jobs::MANY_SHAPES };
     for template in raid_xor::xor_templates() {
         raid_xor::xor_force(raid_xor::xor_find(template.name()).unwrap());
-        jobs::compare_with_oracle(raid_xor::xor_active(), jobs::MANY_SHAPES);
+        jobs::compare_with_oracle(raid_xor::xor_active(), shapes);
         jobs::rebuild_md_members(&mut scratch);
         println!("ok: {}: oracle and md rebuild", template.name());
     }
@@ -78,10 +84,12 @@ fn check_the_choice(scratch: &mut [u8]) {
 
 fn check_sections<G: FpuGuard>(cpu: Cpu, template: &'static XorBlockTemplate) {
     let name = template.name();
-    raid_xor::xor_force(template);
     let spied = spy::template::<Spy<G>>(cpu, name);
+    // The raw jobs reach only the active template.
+    raid_xor::xor_force(spied);
     state::check_that_it_survives(spied);
     state::check_lazy_switching(spied);
+    raid_xor::xor_force(template);
     interrupts::check(spied);
 
     let unguarded = Registry::new();

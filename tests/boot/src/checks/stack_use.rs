@@ -7,7 +7,7 @@ use raid_xor::{CALIBRATION_SCRATCH, Cpu, XorBlockTemplate, XorError, xor_active}
 use super::painted_stack::PaintedStack;
 use super::ways_in::{MAX_MEMBERS, WAYS_IN, Way};
 use super::{state, user_templates};
-use crate::command_line::words;
+use crate::command_line::{set_up_with, words};
 use crate::machine::StockGuard;
 use crate::{Board, Machine, raid5};
 
@@ -47,7 +47,7 @@ fn measure_set_up(cpu: Cpu) -> usize {
     measure("init with a Cpu", &mut || {
         _ = black_box(&raid_xor::arch_xor_init_with::<StockGuard>(cpu));
     });
-    assert!(words("choose").last() == Some(xor_active().name()), "init chose wrongly");
+    assert!(is_chosen(xor_active()), "init chose wrongly");
 
     let mut scratch = [0; CALIBRATION_SCRATCH];
     raid_xor::xor_unforce();
@@ -55,7 +55,9 @@ fn measure_set_up(cpu: Cpu) -> usize {
         assert!(black_box(&raid_xor::calibrate_xor_blocks(Board::now, &mut scratch)).is_ok());
     });
 
-    for template in user_templates::all(cpu).chain(super::simd_templates().last()) {
+    for template in
+        user_templates::all(cpu).chain(super::simd_templates().last()).filter(is_measured)
+    {
         let registry = raid_xor::Registry::new();
         let mut outcome = Ok(());
         measure("registration", &mut || outcome = registry.register(template));
@@ -73,6 +75,15 @@ fn measure_the_example() -> usize {
         assert!(raid5::tour(&mut memory, |_| {}).is_ok());
     });
     stack.depth()
+}
+
+fn is_chosen(template: &XorBlockTemplate) -> bool {
+    words("choose").last() == Some(template.name())
+}
+
+/// A slow emulator measures only the template that no other can run.
+fn is_measured(template: &&XorBlockTemplate) -> bool {
+    is_chosen(template) || !set_up_with("brief")
 }
 
 fn opens_sections(template: &XorBlockTemplate) -> bool {
@@ -109,7 +120,7 @@ fn measure_jobs(cpu: Cpu) -> usize {
     };
     let touching = |bytes: usize| COUNTS.map(|count| (count, 65 + bytes / count));
 
-    for template in raid_xor::xor_templates() {
+    for template in raid_xor::xor_templates().filter(is_measured) {
         raid_xor::xor_force(template);
         let simd = opens_sections(template);
         let (mut dest, mut probe) = ([0; 4096], PaintedStack::FRESH);
@@ -118,14 +129,14 @@ fn measure_jobs(cpu: Cpu) -> usize {
         });
         run(&SHORT);
         run(&touching(if simd { 4096 } else { 0 }));
-        if words("choose").last() == Some(template.name()) {
+        if is_chosen(template) {
             run(&LONG);
             when_the_guard_declines(|| run(&touching(4096)));
         } else if simd {
             when_the_guard_declines(|| run(&[(3, 2048), (15, 512), (20, 512)]));
         }
     }
-    for template in user_templates::all(cpu) {
+    for template in user_templates::all(cpu).filter(is_measured) {
         raid_xor::xor_force(template);
         run(&[(3, 7), (3, 1101), (7, 521), (20, 129)]);
     }

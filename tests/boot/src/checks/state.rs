@@ -50,7 +50,7 @@ pub fn check_lazy_switching(spied: &XorBlockTemplate) {
 }
 
 /// Any guard of `spied` must be a [`spy::Spy`].
-pub fn check_that_it_survives(spied: &XorBlockTemplate) {
+pub fn check_each_pattern(spied: &XorBlockTemplate) {
     for pattern in 0..Registers::patterns() {
         Board::set_interrupts(pattern % 2 == 1);
         assert!(
@@ -59,7 +59,11 @@ pub fn check_that_it_survives(spied: &XorBlockTemplate) {
         );
     }
     Board::set_interrupts(false);
+}
 
+/// Any guard of `spied` must be a [`spy::Spy`].
+pub fn check_that_it_survives(spied: &XorBlockTemplate) {
+    check_each_pattern(spied);
     let every_loop = || jobs::compare_with_oracle(spied, jobs::MANY_SHAPES);
     assert!(Registers::survive_any_code(every_loop), "a wide pass damaged registers");
 }

@@ -29,14 +29,15 @@ const MMX_TO_SSE: &str = "pII_mmx,p5_mmx,sse,prefetch64-sse";
 const MMX_TO_AVX: &str = "pII_mmx,p5_mmx,sse,prefetch64-sse,avx";
 
 pub fn in_64_bit_mode() -> Vec<Case> {
+    let with_avx = QEMU_64.on("max", "avx", TO_AVX);
     let with_avx512 = BOCHS_64.on("corei3_cnl", "avx512", TO_AVX512);
     let mut cases = vec![
         with_avx512,
         BOCHS_64.on("corei3_cnl", "avx", TO_AVX).set_up("xcr0-7"),
-        BOCHS_64.on("corei7_skylake_x", "avx", TO_AVX512),
-        BOCHS_64.on("corei7_icelake_u", "avx", TO_AVX512),
-        BOCHS_64.on("tigerlake", "avx", TO_AVX512),
-        QEMU_64.on("max", "avx", TO_AVX),
+        BOCHS_64.on("corei7_skylake_x", "avx", TO_AVX512).set_up("brief"),
+        BOCHS_64.on("corei7_icelake_u", "avx", TO_AVX512).set_up("brief"),
+        BOCHS_64.on("tigerlake", "avx", TO_AVX512).set_up("brief"),
+        with_avx,
         QEMU_64.on("SandyBridge", "avx", TO_AVX),
         QEMU_64.on("Skylake-Server", "avx", TO_AVX),
         QEMU_64.on("max,xsave=off", SSE, SSE),
@@ -53,10 +54,11 @@ pub fn in_64_bit_mode() -> Vec<Case> {
             .on("max", GENERIC, "")
             .set_up("cr0-em")
             .saying("CR0.EM is set; call KernelFpu::enable_this_cpu"),
-        QEMU_64.on("max", "avx", TO_AVX).running("debug-build", Program::Checks("dev")),
+        with_avx.running("debug-build", Program::Checks("dev")),
         UEFI.on("max", "avx", TO_AVX),
     ];
-    cases.extend(with_avx512.on_a_painted_stack());
+    cases.extend(with_avx.on_a_painted_stack());
+    cases.extend(with_avx512.set_up("brief").on_a_painted_stack());
     cases
 }
 
