@@ -41,12 +41,12 @@
 /* ---- Types ---- */
 
 /* This file needs no other. It includes these for your use where the compiler has them, unless you
- * define RAID_XOR_NO_INCLUDES. */
+ * define RAID_XOR_NO_INCLUDES. With no include path at all, GCC takes <name> for an error. */
 #if defined(__has_include) && !defined(RAID_XOR_NO_INCLUDES) && !defined(__KERNEL__)
-#if __has_include(<stdbool.h>) && __has_include(<stddef.h>) && __has_include(<stdint.h>)
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#if __has_include("stdbool.h") && __has_include("stddef.h") && __has_include("stdint.h")
+#include "stdbool.h"
+#include "stddef.h"
+#include "stdint.h"
 #endif
 #endif
 
@@ -98,7 +98,8 @@ struct raid_xor_guard {
 	void (*end)(raid_xor_size token);
 };
 
-/* The library's calling convention, whatever -mregparm and -mrtd say. */
+/* The library's calling convention, whatever -mregparm and -mrtd say. A pointer to one of its
+ * functions needs it too; your callbacks do not. */
 #if defined(__GNUC__) && defined(__i386__)
 #define RAID_XOR_CALL __attribute__((__cdecl__, __regparm__(0)))
 #else

@@ -11,9 +11,10 @@ use raid_xor_c::*;
 const FOLDER: &str = env!("CARGO_MANIFEST_DIR");
 
 /// Fails unless `source` compiles after the header. Rust links with `cc`, so it is there.
-fn compile_after_header(source: &str) {
+fn compile_after_header(flags: &[&str], source: &str) {
     let mut cc = Command::new("cc")
         .args(["-std=c11", "-fsyntax-only", "-Werror", "-include", "raid_xor.h", "-xc", "-"])
+        .args(flags)
         .current_dir(FOLDER)
         .stdin(Stdio::piped())
         .spawn()
@@ -24,15 +25,17 @@ fn compile_after_header(source: &str) {
 
 #[test]
 fn each_function_has_the_type_that_rust_gives_it() {
-    let mut config = cbindgen::Config::default();
-    config.language = cbindgen::Language::C;
-    config.style = cbindgen::Style::Tag;
-    config.usize_is_size_t = true;
-    config.documentation = false;
+    let mut config = cbindgen::Config {
+        language: cbindgen::Language::C,
+        style: cbindgen::Style::Tag,
+        usize_is_size_t: true,
+        documentation: false,
+        after_includes: Some("struct raid_xor_relays;".into()),
+        ..Default::default()
+    };
     config.export.item_types = vec![cbindgen::ItemType::Functions];
     config.export.rename.insert("Guard".into(), "raid_xor_guard".into());
     config.export.rename.insert("Relays".into(), "raid_xor_relays".into());
-    config.after_includes = Some("struct raid_xor_relays;".into());
     let source = Path::new(FOLDER).join("lib.rs");
     let mut prototypes = Vec::new();
     let builder = cbindgen::Builder::new().with_config(config).with_src(source);
@@ -41,7 +44,7 @@ fn each_function_has_the_type_that_rust_gives_it() {
     let prototypes = String::from_utf8(prototypes).unwrap();
     assert!(prototypes.contains("raid_xor_parity("));
     // C refuses a second declaration of another type.
-    compile_after_header(&prototypes);
+    compile_after_header(&[], &prototypes);
 }
 
 #[test]
@@ -60,7 +63,15 @@ fn each_constant_has_the_value_that_rust_gives_it() {
     let constants = statuses.iter().chain(&bits).chain(&sizes);
     let assertions =
         constants.map(|(name, value)| format!("_Static_assert({name} == {value}, \"\");"));
-    compile_after_header(&assertions.collect::<Vec<_>>().join("\n"));
+    compile_after_header(&[], &assertions.collect::<Vec<_>>().join("\n"));
+}
+
+#[test]
+fn it_needs_no_other_header_and_leaves_a_kernels_own_types_alone() {
+    let own_types = "typedef char bool; typedef int size_t; typedef int uint32_t;";
+    for flag in ["-nostdinc", "-DRAID_XOR_NO_INCLUDES", "-D__KERNEL__"] {
+        compile_after_header(&[flag], own_types);
+    }
 }
 
 #[test]

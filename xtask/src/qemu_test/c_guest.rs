@@ -83,6 +83,7 @@ const RISCV64_M_MODE: Kernel = Kernel {
 
 fn boots() -> Vec<(Kernel, Case)> {
     let with_v = riscv64::VIRT.on("rv64,v=true,vlen=128,vext_spec=v1.0", "8regs,32regs,rvv", "rvv");
+    let mmx_to_avx = "pII_mmx,p5_mmx,sse,prefetch64-sse,avx";
     let from_reset = "-machine virt -m 128 -serial chardev:console -bios none -kernel image";
     vec![
         (X86_64, x86::BOCHS_64.on("corei3_cnl", "avx512", "sse,prefetch64-sse,avx,avx512")),
@@ -90,7 +91,9 @@ fn boots() -> Vec<(Kernel, Case)> {
         // Here nothing is forced, so calibration runs.
         (X86_64, x86::QEMU_64.on("Nehalem", "sse,prefetch64-sse", "sse,prefetch64-sse")),
         (X86_64_RELEASED, x86::QEMU_64.on("max", "avx", "")),
-        (X86, x86::QEMU_32.on("max", "avx", "pII_mmx,p5_mmx,sse,prefetch64-sse,avx")),
+        (X86, x86::QEMU_32.on("max", "avx", mmx_to_avx)),
+        // Unlike QEMU, Bochs traps an MMX instruction while an x87 exception is pending.
+        (X86, x86::BOCHS_32.on("corei3_cnl", "avx", mmx_to_avx)),
         (X86_RELEASED, x86::QEMU_32.on("max", "avx", "")),
         (AARCH64, aarch64::VIRT.on("max,sve-max-vq=2", "8regs,32regs,eor3", "neon,eor3")),
         (RISCV64, with_v),
