@@ -33,6 +33,7 @@ pub fn run(Args { baseline, filter, .. }: Args) -> Result<()> {
         .args(std::env::args_os().skip(2))
         .env("ISAL_LIBRARY", isal)
         .env("SOFT_FLOAT_LIBRARY", soft_float)
+        .env("HOSTED_C_LIBRARY", build_hosted_c(&sh, &work)?)
         .quiet()
         .run()?;
 
@@ -82,6 +83,18 @@ fn build_soft_float(sh: &Shell, work: &Path) -> Result<PathBuf> {
     cmd!(sh, "gcc -shared -nostdlib -o {library} -Wl,--gc-sections,--whole-archive {rust} {work}/libraid_xor.a")
         .quiet()
         .run()?;
+    Ok(library)
+}
+
+fn build_hosted_c(sh: &Shell, work: &Path) -> Result<PathBuf> {
+    let (folder, library) = (work.join("hosted"), work.join("hosted.so"));
+    crate::staticlib::build(crate::staticlib::HOST, &folder)?;
+    cmd!(
+        sh,
+        "gcc -shared -o {library} -Wl,--whole-archive {folder}/libraid_xor.a -Wl,--no-whole-archive"
+    )
+    .quiet()
+    .run()?;
     Ok(library)
 }
 

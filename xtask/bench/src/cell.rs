@@ -56,6 +56,8 @@ named! {
         Raw = "raw",
         /// The C entry points against the Rust ones, with guards that do nothing.
         C = "c",
+        /// The C entry points for user programs against the Rust ones, with no guard.
+        CHosted = "c-hosted",
         /// The `_from` functions against the slice functions. Packed sources come from `chunks`.
         From = "from",
         /// `xor_rebuild` of a middle member against `xor_parity`.
@@ -156,7 +158,7 @@ impl Cell {
         Group {
             suite,
             template: template.filter(|_| suite == Suite::Sector),
-            len: matches!(suite, Suite::Raw | Suite::C).then_some(len),
+            len: matches!(suite, Suite::Raw | Suite::C | Suite::CHosted).then_some(len),
             damage,
         }
     }
@@ -251,7 +253,7 @@ pub fn all(random: &mut fastrand::Rng) -> Vec<Cell> {
         &[1, 4],
         &[Scattered],
     );
-    for suite in [Suite::Raw, Suite::C] {
+    for suite in [Suite::Raw, Suite::C, Suite::CHosted] {
         add(suite, None, &JOBS, &[Hot], &SIZES[..3], &[1, 4, 16], &[Scattered]);
     }
     let (listed_jobs, up_to_16_members) =

@@ -49,7 +49,7 @@ pub fn against_peers(cell: &Cell, lib: Libraries) -> Option<Field> {
         Suite::Avx | Suite::AvxGuard => (through_slices(), vec![peers::linux::<AVX>(cell, lib)]),
         Suite::Sse if name == "sse" => (through_slices(), vec![peers::linux::<SSE>(cell, lib)]),
         Suite::Sse => (through_slices(), vec![peers::linux::<SSE_PREFETCH>(cell, lib)]),
-        Suite::Generic => (ours::c(job, name, lib), vec![peers::byte_loop(lib)]),
+        Suite::Generic => (ours::c(job, name, lib.kernel_c), vec![peers::byte_loop(lib)]),
         Suite::Sector | Suite::Short => (
             ours::soft_float("raid-xor", job, (name, false), lib),
             vec![
@@ -58,9 +58,11 @@ pub fn against_peers(cell: &Cell, lib: Libraries) -> Option<Field> {
             ],
         ),
         Suite::Raw => (ours::raw(job, chosen), vec![through_slices()]),
-        Suite::C => {
-            (ours::c(job, name, lib), vec![slices("raid-xor", job, template::<EmptyGuard>(None)?)])
-        }
+        Suite::C => (
+            ours::c(job, name, lib.kernel_c),
+            vec![slices("raid-xor", job, template::<EmptyGuard>(None)?)],
+        ),
+        Suite::CHosted => (ours::c(job, name, lib.hosted_c), vec![through_slices()]),
         Suite::From => (ours::from(cell, chosen)?, vec![through_slices()]),
         Suite::Rebuild => (ours::rebuild(chosen), vec![through_slices()]),
         Suite::Mismatches => (ours::mismatches(cell, chosen), vec![through_slices()]),

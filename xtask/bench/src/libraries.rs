@@ -20,11 +20,19 @@ pub struct Libraries {
     pub guarded_parity: SliceJob,
     pub guarded_update: SliceJob,
     pub guarded_check: SliceJob,
-    pub c_force: unsafe extern "C" fn(*const c_char) -> c_int,
-    pub c_gen: unsafe extern "C" fn(*mut u8, Buffers, usize, usize) -> c_int,
-    pub c_parity: unsafe extern "C" fn(*mut u8, Buffers, usize, usize) -> c_int,
-    pub c_update: unsafe extern "C" fn(*mut u8, *mut u8, *const u8, usize) -> c_int,
-    pub c_check: unsafe extern "C" fn(Buffers, usize, usize, *mut usize) -> c_int,
+    /// The soft-float archive, under a guard whose callbacks do nothing.
+    pub kernel_c: CInterface,
+    /// The archive for user programs.
+    pub hosted_c: CInterface,
+}
+
+#[derive(Clone, Copy)]
+pub struct CInterface {
+    pub force: unsafe extern "C" fn(*const c_char) -> c_int,
+    pub xor_gen: unsafe extern "C" fn(*mut u8, Buffers, usize, usize) -> c_int,
+    pub xor_parity: unsafe extern "C" fn(*mut u8, Buffers, usize, usize) -> c_int,
+    pub xor_update: unsafe extern "C" fn(*mut u8, *mut u8, *const u8, usize) -> c_int,
+    pub xor_check: unsafe extern "C" fn(Buffers, usize, usize, *mut usize) -> c_int,
 }
 
 /// `struct raid_xor_guard`, for user space, where there is nothing to do.
@@ -40,7 +48,7 @@ static NO_GUARD: Guard = {
 };
 
 impl Libraries {
-    pub fn load(isal: &Path, soft_float: &Path) -> Result<Self> {
+    pub fn load(isal: &Path, soft_float: &Path, hosted: &Path) -> Result<Self> {
         // SAFETY: these are the signatures in raid.h, raid_xor.h and soft_float/, and the
         // libraries are never unloaded.
         unsafe {
@@ -49,6 +57,8 @@ impl Libraries {
             ours.get::<unsafe extern "C" fn(&Guard) -> c_int>("raid_xor_init_with_guard")?(
                 &NO_GUARD,
             );
+            let hosted = Box::leak(Box::new(Library::new(hosted)?));
+            hosted.get::<unsafe extern "C" fn()>("raid_xor_init")?();
             Ok(Self {
                 isal_gen: *isal.get("xor_gen")?,
                 isal_check: *isal.get("xor_check")?,
@@ -59,11 +69,26 @@ impl Libraries {
                 guarded_parity: *ours.get("guarded_parity")?,
                 guarded_update: *ours.get("guarded_update")?,
                 guarded_check: *ours.get("guarded_check")?,
-                c_force: *ours.get("raid_xor_force")?,
-                c_gen: *ours.get("raid_xor_gen")?,
-                c_parity: *ours.get("raid_xor_parity")?,
-                c_update: *ours.get("raid_xor_update")?,
-                c_check: *ours.get("raid_xor_check")?,
+                kernel_c: CInterface::load(ours)?,
+                hosted_c: CInterface::load(hosted)?,
+            })
+        }
+    }
+}
+
+impl CInterface {
+    /// # Safety
+    ///
+    /// `library` must hold a build of raid-xor's C interface.
+    unsafe fn load(library: &'static Library) -> Result<Self> {
+        // SAFETY: these are the signatures in raid_xor.h.
+        unsafe {
+            Ok(Self {
+                force: *library.get("raid_xor_force")?,
+                xor_gen: *library.get("raid_xor_gen")?,
+                xor_parity: *library.get("raid_xor_parity")?,
+                xor_update: *library.get("raid_xor_update")?,
+                xor_check: *library.get("raid_xor_check")?,
             })
         }
     }

@@ -17,7 +17,7 @@ mod peers;
 mod report;
 mod xsave;
 
-use std::path::Path;
+use std::path::PathBuf;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
@@ -32,10 +32,11 @@ use crate::libraries::Libraries;
 
 fn main() -> Result<()> {
     let args = Args::parse();
-    let library = |name| env::var_os(name).context("run this with `cargo xtask bench`");
-    let (isal, soft_float) = (library("ISAL_LIBRARY")?, library("SOFT_FLOAT_LIBRARY")?);
-    let (isal, soft_float) = (Path::new(&isal), Path::new(&soft_float));
-    let libraries = Libraries::load(isal, soft_float)?;
+    let library =
+        |name| env::var_os(name).map(PathBuf::from).context("run this with `cargo xtask bench`");
+    let isal = &library("ISAL_LIBRARY")?;
+    let libraries =
+        Libraries::load(isal, &library("SOFT_FLOAT_LIBRARY")?, &library("HOSTED_C_LIBRARY")?)?;
     let mut random = fastrand::Rng::with_seed(args.seed);
 
     let mut cells = cell::all(&mut random);

@@ -10,7 +10,7 @@ use raid_xor::{XorBlockTemplate, raw};
 use crate::arena::Stripe;
 use crate::cell::{Cell, Job, Layout, SECTOR};
 use crate::contender::{Contender, contender};
-use crate::libraries::Libraries;
+use crate::libraries::{CInterface, Libraries};
 
 pub type Template = &'static XorBlockTemplate;
 
@@ -189,27 +189,27 @@ pub fn soft_float(
     }
 }
 
-/// The soft-float static library, with the template of this name forced.
-pub fn c(job: Job, template: &str, lib: Libraries) -> Contender {
+/// A build of the C interface, with the template of this name forced.
+pub fn c(job: Job, template: &str, lib: CInterface) -> Contender {
     let (name, template) = ("raid-xor, from C", CString::new(template).expect("a plain name"));
     // SAFETY: a stripe lists `count + 1` buffers of `len` bytes, and the name is a C string.
     unsafe {
         let through = match job {
             Job::Gen => contender(name, move |s| {
-                (lib.c_gen)(s.dest, s.pointers.as_ptr(), s.count, s.len) == 0
+                (lib.xor_gen)(s.dest, s.pointers.as_ptr(), s.count, s.len) == 0
             }),
             Job::Parity => contender(name, move |s| {
-                (lib.c_parity)(s.dest, s.pointers.as_ptr(), s.count, s.len) == 0
+                (lib.xor_parity)(s.dest, s.pointers.as_ptr(), s.count, s.len) == 0
             }),
             Job::Update => contender(name, move |s| {
-                (lib.c_update)(s.dest, s.pointers[0], s.pointers[1], s.len) == 0
+                (lib.xor_update)(s.dest, s.pointers[0], s.pointers[1], s.len) == 0
             }),
             Job::Check => contender(name, move |s| {
-                (lib.c_check)(s.pointers.as_ptr(), s.count + 1, s.len, null_mut()) == 0
+                (lib.xor_check)(s.pointers.as_ptr(), s.count + 1, s.len, null_mut()) == 0
             }),
         };
         Contender {
-            prepare: Box::new(move || assert_eq!((lib.c_force)(template.as_ptr()), 0)),
+            prepare: Box::new(move || assert_eq!((lib.force)(template.as_ptr()), 0)),
             ..through
         }
     }
