@@ -23,7 +23,13 @@ pub use templates::*;
 
 #[cfg(all(
     feature = "freestanding",
-    any(target_feature = "sse", target_feature = "neon", target_feature = "lsx")
+    any(
+        target_feature = "sse",
+        target_feature = "neon",
+        target_feature = "zve32x",
+        target_feature = "lsx",
+        target_feature = "altivec"
+    )
 ))]
 compile_error!(
     "use a soft-float target, and no flag that enables vector instructions: the compiler would use \
