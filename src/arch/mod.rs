@@ -30,6 +30,7 @@ mod offer;
     all(target_arch = "loongarch64", target_pointer_width = "64"),
     path = "loongarch64/mod.rs"
 )]
+#[cfg_attr(target_arch = "s390x", path = "s390x/mod.rs")]
 mod portable;
 
 pub use init::InitReport;

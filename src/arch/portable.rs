@@ -2,7 +2,7 @@
 //!
 //! This is all that an architecture has to supply.
 
-use super::offer::{Offer, Policy};
+use crate::arch::offer::{Offer, Policy};
 use crate::cpu::{Facts, Features};
 use crate::fpu::{FpuGuard, RegisterSet};
 use crate::template::generic::{
@@ -14,7 +14,7 @@ pub(crate) mod templates {}
 
 /// Its templates under the guard `G`, worst first.
 #[expect(clippy::extra_unused_type_parameters, reason = "every architecture has this signature")]
-pub(super) const fn table<G: FpuGuard>() -> &'static [Offer] {
+pub(in crate::arch) const fn table<G: FpuGuard>() -> &'static [Offer] {
     const {
         &[
             Offer::generic(&XOR_BLOCK_8REGS, Policy::Calibrated),
@@ -26,12 +26,12 @@ pub(super) const fn table<G: FpuGuard>() -> &'static [Offer] {
 }
 
 /// What this CPU has. It must never trap.
-pub(super) fn detect() -> Facts {
+pub(in crate::arch) fn detect() -> Facts {
     Facts::of(Features::empty())
 }
 
 /// Drops whatever test a section makes only for the sake of a CPU that is not set up.
-pub(super) unsafe fn assume_all_cpus_enabled() {}
+pub(in crate::arch) unsafe fn assume_all_cpus_enabled() {}
 
 /// The half of the stock guard that needs no privilege.
 pub(crate) struct SaveArea;
@@ -47,7 +47,7 @@ impl SaveArea {
 
     /// The least job that repays saving `registers`.
     pub(crate) fn min_section_bytes(_: RegisterSet) -> usize {
-        super::KernelFpu::MIN_SECTION_BYTES
+        crate::arch::KernelFpu::MIN_SECTION_BYTES
     }
 
     /// Saves the registers, or declines.
@@ -59,20 +59,20 @@ impl SaveArea {
 }
 
 /// The half that does: what `enter` found, for `leave` to put back.
-pub(super) struct Control;
+pub(in crate::arch) struct Control;
 
 impl Control {
     /// Why this CPU, at this level, cannot lend `registers`, and what would help.
-    pub(super) fn refusal(_: RegisterSet) -> Option<&'static str> {
+    pub(in crate::arch) fn refusal(_: RegisterSet) -> Option<&'static str> {
         None
     }
 
-    pub(super) unsafe fn enable_this_cpu() {}
+    pub(in crate::arch) unsafe fn enable_this_cpu() {}
 
     /// Masks interrupts, switches a lazily disabled unit on, and says whether it can now be used.
-    pub(super) unsafe fn enter(_: RegisterSet) -> (Self, bool) {
+    pub(in crate::arch) unsafe fn enter(_: RegisterSet) -> (Self, bool) {
         (Self, false)
     }
 
-    pub(super) unsafe fn leave(&self) {}
+    pub(in crate::arch) unsafe fn leave(&self) {}
 }

@@ -23,6 +23,7 @@ pub const LOONGARCH64: &str = "loongarch64-unknown-none-softfloat";
 pub const LOONGARCH64_HARD_FLOAT: &str = "loongarch64-unknown-none";
 pub const RISCV64: &str = "riscv64imac-unknown-none-elf";
 pub const RISCV64_HARD_FLOAT: &str = "riscv64gc-unknown-none-elf";
+pub const S390X: &str = "s390x-unknown-none-softfloat";
 
 /// Bare targets that get integer code only. The first has no compare-and-swap.
 pub const INTEGER_ONLY: [&str; 3] =
@@ -38,6 +39,7 @@ pub enum Arch {
     Loongarch64,
     Riscv64,
     CortexM,
+    S390x,
 }
 
 pub struct Row {
@@ -188,6 +190,21 @@ const CORTEX_M_ROW: Row = Row {
     hosted: &[],
 };
 
+const S390X_ROW: Row = Row {
+    bare: S390X,
+    variants: &[],
+    feature: None,
+    qemu_system: Tool::program("qemu-system-s390x", "qemu-system-misc"),
+    code: None,
+    oldest: "s390x-unknown-linux-gnu",
+    hosted: &[Hosted {
+        target: "s390x-unknown-linux-gnu",
+        gcc: Tool::program("s390x-linux-gnu-gcc", "gcc-s390x-linux-gnu libc6-dev-s390x-cross"),
+        qemu_user: qemu_user("qemu-s390x"),
+        cpus: &[("max", &["xc"])],
+    }],
+};
+
 impl Arch {
     pub const fn row(self) -> &'static Row {
         match self {
@@ -198,6 +215,7 @@ impl Arch {
             Self::Loongarch64 => &LOONGARCH64_ROW,
             Self::Riscv64 => &RISCV64_ROW,
             Self::CortexM => &CORTEX_M_ROW,
+            Self::S390x => &S390X_ROW,
         }
     }
 

@@ -33,6 +33,7 @@ const BY_ARCH: &[(&str, &[&str])] = &[
     ("aarch64", &[PC_RELATIVE, "-Zfixed-x18", "-Zbranch-protection=bti"]),
     ("loongarch64", &[PC_RELATIVE]),
     ("riscv64", &[PC_RELATIVE, LANDING_PADS, ZICFILP, NO_WARNINGS]),
+    ("s390x", &[PC_RELATIVE]),
 ];
 
 pub fn for_kernel(arch: &str) -> Vec<&'static str> {

@@ -5,6 +5,7 @@ pub mod arm;
 mod cortex_m;
 pub mod loongarch64;
 pub mod riscv64;
+mod s390x;
 pub mod x86;
 
 use super::case::Case;
@@ -18,6 +19,7 @@ pub fn all() -> Vec<Case> {
         loongarch64::cases(),
         riscv64::cases(),
         cortex_m::cases(),
+        s390x::cases(),
     ]
     .concat()
 }
