@@ -35,6 +35,8 @@ pub enum RegisterSet {
     Lsx,
     /// LoongArch: xr8-13, and so f8-13.
     Lasx,
+    /// 64-bit PowerPC: v0-10, which VSX calls vs32-42. VSCR and VRSAVE are not changed.
+    Altivec,
 }
 
 /// Lends the vector registers to a template: Linux's `kernel_fpu_begin` and `kernel_fpu_end`.

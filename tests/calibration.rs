@@ -304,6 +304,9 @@ fn only_the_decision_trees_candidates_are_measured() {
         _ if features.contains(Features::NEON) => &["8regs", "32regs", "neon"],
         _ if features.contains(Features::V) => &["8regs", "32regs", "rvv"],
         "riscv64" => &["8regs", "32regs"],
+        _ if features.contains(Features::ALTIVEC) => {
+            &["8regs", "8regs_prefetch", "32regs", "32regs_prefetch", "altivec"]
+        }
         "s390x" => &[],
         _ => &["8regs", "8regs_prefetch", "32regs", "32regs_prefetch"],
     };

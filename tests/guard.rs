@@ -153,6 +153,7 @@ unsafe impl SimdXor for UserLoop {
         b"aarch64" | b"arm" => RegisterSet::Neon,
         b"loongarch64" => RegisterSet::Lsx,
         b"riscv64" => RegisterSet::Rvv,
+        b"powerpc64" => RegisterSet::Altivec,
         _ => RegisterSet::Xmm,
     };
 
@@ -358,8 +359,14 @@ fn no_iterator_or_as_ref_runs_inside_a_section() {
 }
 
 fn the_save_code_claims_no_registers_of_another_architecture() {
-    let claimed = [RegisterSet::Xmm, RegisterSet::Neon, RegisterSet::Lsx, RegisterSet::Rvv]
-        .map(SavingFpu::supports);
+    let claimed = [
+        RegisterSet::Xmm,
+        RegisterSet::Neon,
+        RegisterSet::Lsx,
+        RegisterSet::Rvv,
+        RegisterSet::Altivec,
+    ]
+    .map(SavingFpu::supports);
     assert_eq!(claimed.into_iter().filter(|&claimed| claimed).count(), 1);
 }
 

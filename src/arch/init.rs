@@ -19,6 +19,8 @@ impl Cpu {
     /// | RISC-V | nothing: use [`assume`](Self::assume) | Linux's `AT_HWCAP` with `std` |
     /// | 32-bit Arm | MVFR0 and MVFR1, once the FPU is on | Linux's `AT_HWCAP` with `std` |
     /// | LoongArch | CPUCFG | Linux's `AT_HWCAP` with `std`, or else the target's features |
+    /// | PowerPC | the model in PVR; for POWER6 or an unknown one, use [`assume`](Self::assume) | Linux's `AT_HWCAP` with `std` |
+    /// | s390x | nothing: `xc` runs on all | the same |
     ///
     /// Off x86, "a kernel" is a target whose `os` is `none` or `uefi`. So a user task that is built
     /// for one must use [`assume`](Self::assume) instead. Under Miri there are no features.
@@ -104,6 +106,11 @@ impl fmt::Display for InitReport {
             write!(f, "xor: not using {}: ", offer.name())?;
             facts.explain(obstacle, offer.needs, f)?;
             f.write_str("\n")?;
+        }
+        if cfg!(all(target_arch = "powerpc64", not(feature = "altivec"))) {
+            f.write_str(
+                "xor: not using altivec: build with the `altivec` feature, on Rust 1.95\n",
+            )?;
         }
         let until = if best.policy == Policy::Forced { "" } else { " until calibration" };
         write!(f, "xor: using {}{until}", best.name())

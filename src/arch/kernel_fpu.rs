@@ -26,6 +26,8 @@ macro_rules! stock_guard {
             /// | RISC-V | VS, if it is off |
             /// | 32-bit Arm | From ARMv7 on: cp10 and cp11 in CPACR, or in Hyp mode HCPTR, with NEON allowed; then FPEXC.EN |
             /// | LoongArch | EUEN.FPE, SXE and ASXE |
+            /// | PowerPC | MSR.VEC. An interrupt clears it, so call this just before init. |
+            /// | s390x | nothing |
             ///
             /// This lets user programs use those registers too. The guard preserves them, but your
             /// scheduler must switch them, or one task will see and damage another's. That goes for

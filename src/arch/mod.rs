@@ -30,6 +30,11 @@ mod offer;
     all(target_arch = "loongarch64", target_pointer_width = "64"),
     path = "loongarch64/mod.rs"
 )]
+// Assembly for PowerPC needs Rust 1.95, and AIX's assembler has another syntax.
+#[cfg_attr(
+    all(target_arch = "powerpc64", feature = "altivec", not(target_os = "aix")),
+    path = "powerpc64/mod.rs"
+)]
 #[cfg_attr(target_arch = "s390x", path = "s390x/mod.rs")]
 mod portable;
 

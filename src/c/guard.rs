@@ -26,6 +26,8 @@ pub const RAID_XOR_RVV: u32 = 1 << 5;
 pub const RAID_XOR_LSX: u32 = 1 << 6;
 /// [`RegisterSet::Lasx`].
 pub const RAID_XOR_LASX: u32 = 1 << 7;
+/// [`RegisterSet::Altivec`].
+pub const RAID_XOR_ALTIVEC: u32 = 1 << 8;
 
 #[inline]
 fn bit(registers: RegisterSet) -> u32 {
@@ -38,6 +40,7 @@ fn bit(registers: RegisterSet) -> u32 {
         RegisterSet::Rvv | RegisterSet::RvvFew => RAID_XOR_RVV,
         RegisterSet::Lsx => RAID_XOR_LSX,
         RegisterSet::Lasx => RAID_XOR_LASX,
+        RegisterSet::Altivec => RAID_XOR_ALTIVEC,
         _ => 0,
     }
 }

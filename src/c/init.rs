@@ -62,6 +62,18 @@ pub unsafe extern "C" fn raid_xor_assume_riscv_v() {
     }
 }
 
+/// Tells init that the machine has PowerPC's AltiVec.
+///
+/// # Safety
+///
+/// Every CPU must have it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn raid_xor_assume_altivec() {
+    if cfg!(target_arch = "powerpc64") {
+        ASSUMED.store(Features::ALTIVEC.bits(), Relaxed);
+    }
+}
+
 /// Chooses a template, to run under the stock guard, or in a user program under none.
 #[unsafe(no_mangle)]
 pub extern "C" fn raid_xor_init() {

@@ -37,6 +37,7 @@
 #define RAID_XOR_RVV (1 << 5)  /* rvv: v16-31, vl, vtype and vstart. */
 #define RAID_XOR_LSX (1 << 6)  /* lsx: vr8-19, and with LASX all of xr8-19. */
 #define RAID_XOR_LASX (1 << 7) /* lasx: xr8-13. */
+#define RAID_XOR_ALTIVEC (1 << 8) /* altivec: v0-10. */
 
 /* ---- Types ---- */
 
@@ -151,6 +152,10 @@ RAID_XOR_CALL void raid_xor_assume_all_cpus_enabled(void);
 /* Promises, before init, that every hart has version 1.0 of RISC-V's vector extension, which S-mode
  * cannot find out. It does nothing on other architectures. */
 RAID_XOR_CALL void raid_xor_assume_riscv_v(void);
+
+/* Promises, before init, that every CPU has PowerPC's AltiVec. Init can tell by itself except on
+ * POWER6 and on models that it does not know. It does nothing on other architectures. */
+RAID_XOR_CALL void raid_xor_assume_altivec(void);
 
 /* Chooses a template for this CPU. Until then, scalar code runs. In a kernel, call it once vector
  * state is on. Jobs then run under the stock guard, which masks interrupts and saves what the

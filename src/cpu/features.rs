@@ -28,6 +28,8 @@ bitflags! {
         const LSX = 1 << 7;
         /// LoongArch: 256-bit vectors. Needs `LSX`.
         const LASX = 1 << 8;
+        /// 64-bit PowerPC: AltiVec, also called VMX. Its template needs the `altivec` feature.
+        const ALTIVEC = 1 << 9;
     }
 }
 
@@ -42,6 +44,7 @@ static FEATURES: &[(Features, &str, Features)] = &[
     (Features::V, "V", Features::empty()),
     (Features::LSX, "LSX", Features::empty()),
     (Features::LASX, "LASX", Features::LSX),
+    (Features::ALTIVEC, "AltiVec", Features::empty()),
 ];
 
 /// Each register set, and the feature that brings it. A feature comes after those it builds on.
@@ -56,6 +59,7 @@ pub(super) static REGISTER_SETS: &[(RegisterSet, Features)] = &[
     (RegisterSet::Rvv, Features::V),
     (RegisterSet::Lsx, Features::LSX),
     (RegisterSet::Lasx, Features::LASX),
+    (RegisterSet::Altivec, Features::ALTIVEC),
 ];
 
 impl Features {

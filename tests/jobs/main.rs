@@ -31,6 +31,7 @@ const SIMD: &[&str] = match std::env::consts::ARCH.as_bytes() {
     b"arm" if HAS_ARM_TEMPLATES => &["neon"],
     b"loongarch64" => &["lsx", "lasx"],
     b"riscv64" => &["rvv"],
+    b"powerpc64" if cfg!(feature = "altivec") => &["altivec"],
     b"s390x" => &["xc"],
     _ => &[],
 };

@@ -24,6 +24,9 @@ pub const LOONGARCH64_HARD_FLOAT: &str = "loongarch64-unknown-none";
 pub const RISCV64: &str = "riscv64imac-unknown-none-elf";
 pub const RISCV64_HARD_FLOAT: &str = "riscv64gc-unknown-none-elf";
 pub const S390X: &str = "s390x-unknown-none-softfloat";
+/// rustc has no bare target for PowerPC. Both of these are soft-float, and use the ELFv2 ABI.
+pub const POWERPC64: &str = "powerpc64le-none";
+pub const POWERPC64_BE: &str = "powerpc64-none";
 
 /// Bare targets that get integer code only. The first has no compare-and-swap.
 pub const INTEGER_ONLY: [&str; 3] =
@@ -40,6 +43,7 @@ pub enum Arch {
     Riscv64,
     CortexM,
     S390x,
+    Powerpc64,
 }
 
 pub struct Row {
@@ -205,6 +209,35 @@ const S390X_ROW: Row = Row {
     }],
 };
 
+const POWERPC64_ROW: Row = Row {
+    bare: POWERPC64,
+    variants: &[POWERPC64_BE],
+    feature: Some("altivec"),
+    qemu_system: Tool::program("qemu-system-ppc64", "qemu-system-ppc"),
+    code: None,
+    oldest: "powerpc64le-unknown-linux-gnu",
+    hosted: &[
+        Hosted {
+            target: "powerpc64le-unknown-linux-gnu",
+            gcc: Tool::program(
+                "powerpc64le-linux-gnu-gcc",
+                "gcc-powerpc64le-linux-gnu libc6-dev-ppc64el-cross",
+            ),
+            qemu_user: qemu_user("qemu-ppc64le"),
+            cpus: &[("power8", &["altivec"])],
+        },
+        Hosted {
+            target: "powerpc64-unknown-linux-gnu",
+            gcc: Tool::program(
+                "powerpc64-linux-gnu-gcc",
+                "gcc-powerpc64-linux-gnu libc6-dev-ppc64-cross",
+            ),
+            qemu_user: qemu_user("qemu-ppc64"),
+            cpus: &[("970", &["altivec"])],
+        },
+    ],
+};
+
 impl Arch {
     pub const fn row(self) -> &'static Row {
         match self {
@@ -216,6 +249,7 @@ impl Arch {
             Self::Riscv64 => &RISCV64_ROW,
             Self::CortexM => &CORTEX_M_ROW,
             Self::S390x => &S390X_ROW,
+            Self::Powerpc64 => &POWERPC64_ROW,
         }
     }
 

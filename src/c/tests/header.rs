@@ -55,7 +55,7 @@ fn each_constant_has_the_value_that_rust_gives_it() {
     let statuses = named!(RAID_XOR_OK RAID_XOR_MISMATCH RAID_XOR_ERR_NULL RAID_XOR_ERR_OVERLAP
         RAID_XOR_ERR_LENGTH RAID_XOR_ERR_NAME RAID_XOR_ERR_SCRATCH);
     let bits = named!(RAID_XOR_MMX RAID_XOR_XMM RAID_XOR_YMM RAID_XOR_ZMM RAID_XOR_NEON
-        RAID_XOR_RVV RAID_XOR_LSX RAID_XOR_LASX);
+        RAID_XOR_RVV RAID_XOR_LSX RAID_XOR_LASX RAID_XOR_ALTIVEC);
     let sizes = [
         ("RAID_XOR_CALIBRATION_SCRATCH", raid_xor::CALIBRATION_SCRATCH as i64),
         ("sizeof(struct raid_xor_guard)", size_of::<Guard>() as i64),

@@ -16,6 +16,7 @@ mod console;
 #[cfg_attr(target_arch = "riscv64", path = "riscv64/mod.rs")]
 #[cfg_attr(all(target_arch = "arm", not(target_has_atomic = "8")), path = "cortex_m/mod.rs")]
 #[cfg_attr(target_arch = "s390x", path = "s390x/mod.rs")]
+#[cfg_attr(target_arch = "powerpc64", path = "powerpc64/mod.rs")]
 mod arch;
 mod checks;
 mod command_line;

@@ -86,6 +86,8 @@ mod locking {
             RegisterSet::Lsx
         } else if cfg!(target_arch = "riscv64") {
             RegisterSet::Rvv
+        } else if cfg!(target_arch = "powerpc64") {
+            RegisterSet::Altivec
         } else {
             RegisterSet::Ymm
         };

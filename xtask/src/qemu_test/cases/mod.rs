@@ -4,6 +4,7 @@ pub mod aarch64;
 pub mod arm;
 mod cortex_m;
 pub mod loongarch64;
+mod powerpc64;
 pub mod riscv64;
 mod s390x;
 pub mod x86;
@@ -20,6 +21,7 @@ pub fn all() -> Vec<Case> {
         riscv64::cases(),
         cortex_m::cases(),
         s390x::cases(),
+        powerpc64::cases(),
     ]
     .concat()
 }
