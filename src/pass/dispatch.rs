@@ -25,7 +25,7 @@ impl LoopTable {
         const {
             assert!(L::Shared::MAX_INPUTS == L::MAX_INPUTS && L::Shared::MIN_LEN == L::MIN_LEN);
             assert!(L::MAX_INPUTS <= WIDEST_PASS && L::MIN_LEN <= LINE && L::RESIDUE <= LINE);
-            &Self {
+            let table = Self {
                 max_inputs: L::MAX_INPUTS,
                 max_streamed: L::MAX_STREAMED,
                 stream: pass::<L, STREAM>,
@@ -33,7 +33,18 @@ impl LoopTable {
                 check: pass::<L::Shared, CHECK>,
                 check_list: L::Shared::check_list,
                 update: update::<L::Shared>,
-            }
+            };
+            // Checks and updates then get only `Plain`'s table, so `max_inputs` is right for them.
+            #[cfg(raid_xor_small)]
+            let table = Self {
+                max_streamed: 0,
+                stream: table.fold,
+                check: pass::<scalar::Plain, CHECK>,
+                check_list: scalar::Plain::check_list,
+                update: update::<scalar::Plain>,
+                ..table
+            };
+            &{ table }
         }
     }
 }

@@ -22,6 +22,10 @@ pub(crate) struct Words<const HELD: usize, const PREFETCH: bool>;
 /// What runs wherever a SIMD loop cannot, or would not pay.
 pub(crate) type Fallback = Words<8, false>;
 
+/// Does every template's checks and updates under `--cfg raid_xor_small`, which saves code.
+#[cfg(raid_xor_small)]
+pub(crate) type Plain = <Fallback as XorLoop>::Shared;
+
 /// What one access moves.
 trait Unit: Copy + BitXor<Output = Self> + Into<usize> {}
 impl Unit for u8 {}

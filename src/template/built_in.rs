@@ -39,6 +39,12 @@ impl XorBlockTemplate {
             check: check::<L::Shared, G>,
             streamed_fold: if L::MAX_STREAMED > 0 { Some(streamed_fold::<L, G>) } else { None },
         };
+        #[cfg(raid_xor_small)]
+        let jobs = {
+            use crate::{fpu::NoGuard, pass::scalar::Plain};
+            let (update, check) = (update::<Plain, NoGuard>, check::<Plain, NoGuard>);
+            BuiltIn { update, check, streamed_fold: None, ..jobs }
+        };
         Self { name, jobs: Jobs::BuiltIn(jobs) }
     }
 
