@@ -19,6 +19,6 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: ~/.cache/raid-xor
-          key: ${{ hashFiles('rust-toolchain.toml', 'xtask/targets/**', 'tests/linux/**') }}
+          key: ${{ hashFiles('rust-toolchain.toml', 'xtask/targets/**', 'tests/linux/config/**') }}
       - run: git config --global --add safe.directory "$PWD"
       - run: .ci/run

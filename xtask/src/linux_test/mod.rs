@@ -1,106 +1,117 @@
-//! `cargo xtask linux-test`: builds tests/linux as a module, and loads it in a real kernel.
+//! `cargo xtask linux-test`: runs Linux's RAID 5 and its KUnit test on examples/linux.
 
+mod guest;
+mod host;
 mod kernel;
+mod kunit;
+mod md;
+mod module;
+mod source;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use rayon::prelude::*;
-use xshell::cmd;
 
-use self::kernel::Kernel;
+use self::guest::Guest;
+use self::kernel::{Kernel, Platform};
+use self::source::Source;
 use crate::arch::Arch;
-use crate::qemu_test::emulator;
 use crate::report;
-use crate::setup::{shell, tool};
+use crate::setup::{require_x86_64_linux, tool};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A clean Linux source tree. It is built elsewhere. [default: Debian's linux-source-6.12]
+    /// A clean Linux source tree, 6.12 or later. It is built elsewhere. [default: Debian's 6.12 for
+    /// QEMU, and its newest 7.x for User-Mode Linux]
     #[arg(long, value_name = "DIR")]
     kernel_src: Option<PathBuf>,
+    /// Run no test, but KUnit's benchmark for the stock module and for ours.
+    #[arg(long)]
+    bench: bool,
 }
 
-const GENERIC: &str = "8regs 8regs_prefetch 32regs 32regs_prefetch";
-
-/// Each CPU, and the SIMD templates that must be compared on it.
-const MACHINES: [(&str, &str); 3] = [
-    ("max", "sse prefetch64-sse avx"),
-    ("Nehalem", "sse prefetch64-sse"),
-    ("max,xsave=off", "sse prefetch64-sse"),
-];
-
-/// What the kernel prints when something is wrong.
-const ALARMS: [&str; 6] = ["WARNING:", "BUG:", "Oops", "Call Trace:", "Kernel panic", "FAIL"];
-
 pub fn run(args: Args) -> Result<()> {
-    let kernel = Kernel::require(args.kernel_src.as_deref())?;
+    require_x86_64_linux("linux-test")?;
+    let own = || args.kernel_src.as_deref().map(Source::own).transpose();
+    let (for_qemu, for_uml) = (own()?, own()?);
+    tool::offer(&[kernel::TOOLS, &[Arch::X86_64.row().qemu_system]].concat());
+    if args.bench {
+        return benchmark(for_uml.map_or_else(Source::debian_7, Ok)?);
+    }
+    rayon::join(
+        || {
+            let outcome = for_qemu.map_or_else(Source::debian_6_12, Ok).and_then(in_qemu);
+            outcome.unwrap_or_else(|error| report::stopped("md qemu", &error));
+        },
+        || {
+            if for_uml.as_ref().is_none_or(Source::has_lib_raid) {
+                let outcome = for_uml.map_or_else(Source::debian_7, Ok).and_then(in_uml);
+                outcome.unwrap_or_else(|error| report::stopped("kunit and md uml", &error));
+            }
+        },
+    );
+    Ok(())
+}
+
+fn in_qemu(source: Source) -> Result<()> {
     tool::require(&[Arch::X86_64.row().qemu_system])?;
-    // Only a clean build shows every warning.
-    let work = tempfile::tempdir()?;
-    let module = build_module(&kernel, work.path())?;
-    let initramfs = build_initramfs(&kernel, &module, work.path())?;
-    MACHINES.par_iter().for_each(|&(cpu, simd)| {
-        report::case(&format!("linux qemu {cpu:14}"), boot(&kernel, &initramfs, cpu, simd));
+    let work = &tempfile::tempdir()?;
+    let (guest, example) = &prepare(source, Platform::Qemu, work.path())?;
+    rayon::scope(|cases| {
+        for machine in md::EMULATED {
+            cases.spawn(move |_| {
+                case("md", guest, machine.cpu, md::life_cycle(guest, example, machine));
+            });
+        }
+        cases.spawn(|_| {
+            let (module, machine) = (module::plain_c(&guest.kernel, work.path()), md::EMULATED[0]);
+            let outcome = module.and_then(|module| md::life_cycle(guest, &module, machine));
+            case("md", guest, "max, plain C", outcome);
+        });
+        let wrong = module::wrong_template(&guest.kernel, work.path());
+        case("md", guest, "max, wrong", wrong.and_then(|it| md::must_fail(guest, &it, "max")));
     });
     Ok(())
 }
 
-fn build_module(kernel: &Kernel, work: &Path) -> Result<PathBuf> {
-    let (sh, root) = (shell()?, crate::setup::root());
-    for file in sh.read_dir("tests/linux")?.into_iter().filter(|path| path.is_file()) {
-        sh.copy_file(file, work)?;
-    }
-    cmd!(sh, "cargo vendor --quiet --locked --manifest-path tests/linux/Cargo.toml {work}/vendor")
-        .quiet()
-        .ignore_stdout()
-        .run()?;
-
-    let make = kernel
-        .make(&sh)?
-        .args([format!("M={}", work.display()), format!("RAID_XOR={}", root.display())]);
-    let output = make.args(["CLIPPY=1", "modules"]).ignore_status().output()?;
-    let log = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    // objtool and modpost only warn, and make still succeeds.
-    ensure!(
-        output.status.success() && !log.to_lowercase().contains("warning"),
-        "the module does not build cleanly:\n{log}"
-    );
-    println!("the module builds with no warning from clippy, objtool or modpost");
-    Ok(work.join("raid_xor_test.ko"))
+fn in_uml(source: Source) -> Result<()> {
+    let work = &tempfile::tempdir()?;
+    let (guest, example) = &prepare(source, Platform::Uml, work.path())?;
+    rayon::scope(|cases| {
+        for (template, runs_here) in host::templates() {
+            cases.spawn(move |_| {
+                case("kunit", guest, template, kunit::test(guest, example, template, runs_here));
+            });
+        }
+        case("md", guest, "host", md::life_cycle(guest, example, md::Machine::host()));
+        case("load", guest, "template=nonsense", kunit::must_refuse(guest, example, "nonsense"));
+        let wrong = &module::wrong_template(&guest.kernel, work.path())?;
+        case("kunit", guest, "wrong", kunit::must_fail(guest, wrong));
+        case("md", guest, "host, wrong", md::must_fail(guest, wrong, "host"));
+        Ok(())
+    })
 }
 
-fn build_initramfs(kernel: &Kernel, module: &Path, work: &Path) -> Result<PathBuf> {
-    let sh = shell()?;
-    sh.change_dir(work);
-    cmd!(sh, "gcc -static -O2 -Wall -Wextra -Werror init.c -o init").quiet().run()?;
-    let module = module.strip_prefix(work)?.display();
-    let list = format!("file /init init 755 0 0\nfile /module.ko {module} 644 0 0\n");
-    let archive = sh.cmd(kernel.build.join("usr/gen_init_cpio")).arg("-").stdin(list).output()?;
-    sh.write_file("initramfs", archive.stdout)?;
-    Ok(work.join("initramfs"))
+fn benchmark(source: Source) -> Result<()> {
+    ensure!(source.has_lib_raid(), "Linux {} has no benchmark for XOR", source.version);
+    let work = tempfile::tempdir()?;
+    let (guest, example) = prepare(source, Platform::Uml, work.path())?;
+    let templates = host::templates().into_iter().filter(|&(_, runs_here)| runs_here);
+    let simd: Vec<_> = templates.map(|it| it.0).filter(|name| !name.contains("regs")).collect();
+    kunit::benchmark(&guest, &example, &simd)
 }
 
-fn boot(kernel: &Kernel, initramfs: &Path, cpu: &str, simd: &str) -> Result<String> {
-    let mut qemu = emulator::qemu(Arch::X86_64, cpu);
-    qemu.arg("-kernel")
-        .arg(kernel.build.join("arch/x86/boot/bzImage"))
-        .arg("-initrd")
-        .arg(initramfs);
-    qemu.args(["-append", "console=ttyS0 reboot=t panic=-1"]);
-    let transcript = emulator::run(qemu, tempfile::tempdir()?.path())?;
+/// Builds a kernel, its guest, and the example module.
+fn prepare(source: Source, platform: Platform, work: &Path) -> Result<(Guest, PathBuf)> {
+    let kernel = Kernel::require(source, platform)?;
+    let example = module::example(&kernel, work)?;
+    let modules = module::stock_and_counter(&kernel, work)?;
+    let guest = Guest::new(kernel, modules)?;
+    case("build", &guest, "xor.ko", module::check_size(&example));
+    Ok((guest, example))
+}
 
-    let lines = || transcript.serial.lines();
-    let compared: Vec<_> =
-        lines().filter_map(|line| Some(line.split_once("agrees: ")?.1)).collect();
-    let passed = lines().any(|line| line == "PASS")
-        && compared.join(" ") == format!("{GENERIC} {simd}")
-        && !ALARMS.iter().any(|alarm| transcript.serial.contains(alarm));
-
-    let _together = std::io::stdout().lock();
-    if !passed {
-        transcript.print();
-    }
-    ensure!(passed, "see the log above");
-    Ok(compared.join(" "))
+fn case(kind: &str, guest: &Guest, detail: &str, outcome: Result<String>) {
+    let (platform, version) = (guest.kernel.platform.name(), &guest.kernel.source.version);
+    report::case(&format!("{kind:5} {platform:4} {version:8} {detail:17}"), outcome);
 }

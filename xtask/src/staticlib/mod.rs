@@ -42,7 +42,8 @@ pub fn build(target: &str, out: &Path) -> Result<()> {
     build_with_flags(target, &[], out)
 }
 
-fn build_with_flags(target: &str, rustflags: &[String], out: &Path) -> Result<()> {
+/// As [`build`], with more flags for rustc.
+pub fn build_with_flags(target: &str, rustflags: &[String], out: &Path) -> Result<()> {
     let sh = shell()?;
     let platform = Platform::named(target)?;
     let compiled = compile::archive(&platform, rustflags)?;

@@ -10,8 +10,8 @@ extern "C" {
     fn kernel_fpu_end();
 }
 
-/// What `kernel_fpu_begin` passes on x86-64.
-const KFPU_MXCSR: core::ffi::c_uint = 1 << 1;
+/// XOR does no arithmetic, so neither MXCSR nor the x87 unit has to be reset for it.
+const RESET_NOTHING: core::ffi::c_uint = 0;
 
 /// `kernel_fpu_begin` and `kernel_fpu_end`, which only a GPL-compatible module may call.
 #[derive(Default)]
@@ -29,7 +29,7 @@ unsafe impl FpuGuard for LinuxFpu {
         unsafe {
             let usable = irq_fpu_usable();
             if usable {
-                kernel_fpu_begin_mask(KFPU_MXCSR);
+                kernel_fpu_begin_mask(RESET_NOTHING);
             }
             usable
         }
