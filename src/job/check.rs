@@ -6,13 +6,13 @@ use core::num::NonZeroUsize;
 use super::fold::all_but_the_last_pass;
 use super::{Job, MAX_PIECE, NARROW, first_bad_unit, in_scalar, is_one_piece, worth_aligning};
 use crate::pass::dispatch::{self, LoopTable};
-use crate::pass::{Addresses, CHECK, Inputs, LINE, Span, XorLoop, first_line};
+use crate::pass::{CHECK, Inputs, LINE, Span, XorLoop, first_line};
 
 /// About what a core's own cache holds.
 const L2_BYTES: usize = 1024 * 1024;
 
 /// The room for partial sums. With the frames, that makes a job's 2 KiB of stack.
-const SUMS_BYTES: usize = if cfg!(target_arch = "x86_64") { 1280 } else { 896 };
+const SUMS_BYTES: usize = if cfg!(target_arch = "x86_64") { 1216 } else { 896 };
 
 /// Whether `bufs`, of which there is at least one, XOR to zero over `span`.
 ///
@@ -31,11 +31,18 @@ struct Residue {
     _bytes: [u8; LINE],
 }
 
-impl<const SUMS_ON_STACK: bool> Check<'_, SUMS_ON_STACK> {
-    #[inline(always)]
+impl<'a, const SUMS_ON_STACK: bool> Check<'a, SUMS_ON_STACK> {
+    #[inline]
     fn first(&self) -> *const u8 {
         // SAFETY: there is at least one buffer.
-        unsafe { self.bufs.addresses().at(0) }
+        unsafe { self.bufs.get_unchecked(0) }
+    }
+
+    #[inline]
+    fn rest(&self) -> Inputs<'a> {
+        let mut rest = self.bufs;
+        rest.take(1);
+        rest
     }
 
     /// # Safety
@@ -43,20 +50,20 @@ impl<const SUMS_ON_STACK: bool> Check<'_, SUMS_ON_STACK> {
     /// As for [`Job::in_pieces`].
     #[inline(never)]
     unsafe fn with_sums_in_registers(&self, mut span: Span, loops: &LoopTable) -> Option<usize> {
-        let mut residue = MaybeUninit::<Residue>::uninit();
-        let anchor = worth_aligning(self.first(), &self.bufs);
+        let mut room = MaybeUninit::<Residue>::uninit();
+        let residue = room.as_mut_ptr().cast();
+        let anchor = worth_aligning(self.first(), self.bufs);
         while let Some(piece) = span.take_piece(MAX_PIECE, anchor) {
             // SAFETY: a piece lies within `span`, and is all of it or at least a line. A list holds
             // more buffers than a pass takes, and so at least two.
             let clean = unsafe {
-                leaves_zeros(residue.as_mut_ptr().cast(), LINE, |residue| {
-                    if self.bufs.len() > loops.max_inputs {
-                        return (loops.check_list)(residue, &self.bufs, piece);
-                    }
-                    let mut rest = self.bufs;
-                    rest.take(1);
-                    (loops.check)(residue, self.first(), &rest, piece);
-                })
+                clear(residue, LINE);
+                if self.bufs.len() > loops.max_inputs {
+                    (loops.check_list)(residue, &self.bufs, piece);
+                } else {
+                    (loops.check)(residue, self.first(), self.rest(), piece);
+                }
+                is_clear(residue, LINE)
             };
             if !clean {
                 return Some(piece.start);
@@ -80,19 +87,20 @@ impl<const SUMS_ON_STACK: bool> Check<'_, SUMS_ON_STACK> {
             true => (NARROW, SUMS_BYTES.min(1024)),
             false => (usize::MAX, SUMS_BYTES),
         };
-        let anchor = worth_aligning(self.first(), &self.bufs);
+        let anchor = worth_aligning(self.first(), self.bufs);
         while let Some(piece) = span.take_piece(longest, anchor) {
             // Loops index every buffer by the piece's offsets.
             let sums = residue.wrapping_add(LINE).wrapping_sub(piece.start);
-            let mut rest = self.bufs;
-            rest.take(1);
+            let mut rest = self.rest();
             // SAFETY: a piece lies within `span`, and is all of it or at least a line. `sums` is
             // used only with too many buffers for one pass; then the piece fits the room, and the
             // first pass fills it before any reads it.
             let clean = unsafe {
                 let first =
                     all_but_the_last_pass(sums, self.first(), &mut rest, piece, loops, per_pass);
-                leaves_zeros(residue, LINE, |residue| (loops.check)(residue, first, &rest, piece))
+                clear(residue, LINE);
+                (loops.check)(residue, first, rest, piece);
+                is_clear(residue, LINE)
             };
             if !clean {
                 return Some(piece.start);
@@ -102,10 +110,18 @@ impl<const SUMS_ON_STACK: bool> Check<'_, SUMS_ON_STACK> {
     }
 }
 
-impl<const SUMS_ON_STACK: bool> Job for Check<'_, SUMS_ON_STACK> {
-    #[inline(always)]
+impl<'a, const SUMS_ON_STACK: bool> Job for Check<'a, SUMS_ON_STACK> {
+    /// Scalar code gains nothing from longer runs.
+    type InScalar = Check<'a, false>;
+
+    #[inline]
     fn span(&self) -> Span {
         self.span
+    }
+
+    #[inline]
+    fn rest_from(self, start: usize) -> Self::InScalar {
+        Check { bufs: self.bufs, span: Span { start, ..self.span } }
     }
 
     #[inline(always)]
@@ -113,15 +129,15 @@ impl<const SUMS_ON_STACK: bool> Job for Check<'_, SUMS_ON_STACK> {
         self.bufs.len()
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn is_one_pass<L: XorLoop>(&self) -> bool {
         self.bufs.len() <= L::MAX_INPUTS && is_one_piece(self.span, self.first())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn in_one_pass<L: XorLoop>(&self) -> bool {
         // SAFETY: the caller's contract; `is_one_pass` bounds the count.
-        unsafe { xors_to_zero::<L::Shared>(self.bufs.addresses(), self.bufs.len(), self.span) }
+        unsafe { xors_to_zero::<L::Shared>(self.bufs, self.span) }
     }
 
     #[inline(always)]
@@ -142,9 +158,9 @@ impl<const SUMS_ON_STACK: bool> Job for Check<'_, SUMS_ON_STACK> {
 ///
 /// There must be at least one buffer, and each must be readable over `span`.
 #[inline(never)]
-pub(crate) unsafe fn first_bad_byte_in_scalar(bufs: &Inputs<'_>, span: Span) -> Option<usize> {
+pub(crate) unsafe fn first_bad_byte_in_scalar(bufs: Inputs<'_>, span: Span) -> Option<usize> {
     // SAFETY: the caller's contract, and the search keeps within the span that it is given.
-    let probe = |span| unsafe { in_scalar(Check::<false> { bufs: *bufs, span }) };
+    let probe = |span| unsafe { in_scalar(Check::<false> { bufs, span }) };
     Some(first_bad_unit(span, probe(span)?, NonZeroUsize::MIN, probe))
 }
 
@@ -152,41 +168,46 @@ pub(crate) unsafe fn first_bad_byte_in_scalar(bufs: &Inputs<'_>, span: Span) -> 
 ///
 /// # Safety
 ///
-/// As for [`Job::in_one_pass`], and `bufs` must list `count` buffers.
+/// As for [`Job::in_one_pass`].
 #[inline(never)]
-unsafe fn xors_to_zero<L: XorLoop>(bufs: Addresses, count: usize, span: Span) -> bool {
+unsafe fn xors_to_zero<L: XorLoop>(bufs: Inputs<'_>, span: Span) -> bool {
     // A residue that straddled two lines would be slow to read back.
     let mut room = MaybeUninit::<[u8; 2 * LINE]>::uninit();
     // SAFETY: the caller's contract, and the room holds a whole line.
     unsafe {
-        let (first, mut rest) = (bufs.at(0), Inputs::from_parts(bufs, count));
-        rest.take(1);
-        let pass = |residue| dispatch::pass::<L, CHECK>(residue, first, &rest, span);
-        leaves_zeros(first_line(&mut room), L::RESIDUE, pass)
+        let job = Check::<false> { bufs, span };
+        let residue = first_line(&mut room);
+        clear(residue, L::RESIDUE);
+        dispatch::pass::<L, CHECK>(residue, job.first(), job.rest(), span);
+        is_clear(residue, L::RESIDUE)
     }
 }
 
-/// Whether the `bytes` that `check` writes at `residue` are all zero. Integer code tests them, so a
-/// loop needs no mask register, and nothing beyond SSE1.
+// Integer code tests a residue, so a loop needs no mask register, and nothing beyond SSE1. Its words
+// are volatile so that the compiler uses no vector register of its own.
+
+/// A loop need not write all of a residue, and MemorySanitizer cannot see that it writes any.
 ///
 /// # Safety
 ///
 /// `residue` must be room for that many bytes, aligned to 16.
-#[inline(always)]
-unsafe fn leaves_zeros(residue: *mut u8, bytes: usize, check: impl FnOnce(*mut u8)) -> bool {
-    let (words, count) = (residue.cast::<usize>(), bytes / size_of::<usize>());
-    // SAFETY: the words lie within the room. They are volatile so that the compiler uses no vector
-    // register of its own.
-    unsafe {
-        // A loop need not write them all. And MemorySanitizer cannot see that it writes any.
-        for index in 0..count {
-            words.add(index).write_volatile(0);
-        }
-        check(residue);
-        let mut all = 0;
-        for index in 0..count {
-            all |= words.add(index).read_volatile();
-        }
-        all == 0
+#[inline]
+unsafe fn clear(residue: *mut u8, bytes: usize) {
+    for index in 0..bytes / size_of::<usize>() {
+        // SAFETY: the word lies within the room.
+        unsafe { residue.cast::<usize>().add(index).write_volatile(0) };
     }
+}
+
+/// # Safety
+///
+/// As for [`clear`], which must have come first.
+#[inline]
+unsafe fn is_clear(residue: *const u8, bytes: usize) -> bool {
+    let mut all = 0;
+    for index in 0..bytes / size_of::<usize>() {
+        // SAFETY: the word lies within the room, and has been written.
+        all |= unsafe { residue.cast::<usize>().add(index).read_volatile() };
+    }
+    all == 0
 }

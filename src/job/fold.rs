@@ -16,8 +16,6 @@ pub(crate) struct Fold<'a> {
     pub(crate) first: *const u8,
     pub(crate) rest: Inputs<'a>,
     pub(crate) span: Span,
-    /// Streams at any length, so that the self-test can reach those loops.
-    pub(crate) eager_to_stream: bool,
 }
 
 /// Folds inputs into `dest`, at most `per_pass` sources at a time, until one pass can take what is
@@ -26,7 +24,7 @@ pub(crate) struct Fold<'a> {
 /// # Safety
 ///
 /// As for [`Job::in_pieces`].
-#[inline(always)]
+#[inline]
 pub(super) unsafe fn all_but_the_last_pass(
     dest: *mut u8,
     mut first: *const u8,
@@ -39,16 +37,16 @@ pub(super) unsafe fn all_but_the_last_pass(
         // The last two passes share evenly: a narrow pass spends most of its time on `dest`.
         let sources = rest.take(per_pass.min(loops.max_inputs - 1).min(rest.len().div_ceil(2)));
         // SAFETY: the sources are few enough, and `first` is `dest` or one of the job's inputs.
-        unsafe { (loops.fold)(dest, first, &sources, span) };
+        unsafe { (loops.fold)(dest, first, sources, span) };
         first = dest;
     }
     first
 }
 
 impl<'a> Fold<'a> {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn new(dest: *mut u8, first: *const u8, rest: Inputs<'a>, span: Span) -> Self {
-        Self { dest, first, rest, span, eager_to_stream: false }
+        Self { dest, first, rest, span }
     }
 
     /// Whether `dest` is long, and is written once without being read.
@@ -61,16 +59,23 @@ impl<'a> Fold<'a> {
             }
             _ => self.span.len() >= STREAM_FROM,
         };
-        (long || self.eager_to_stream)
+        (long || loops.always_streams)
             && self.first != self.dest
             && self.rest.len() < loops.max_streamed
     }
 }
 
 impl Job for Fold<'_> {
-    #[inline(always)]
+    type InScalar = Self;
+
+    #[inline]
     fn span(&self) -> Span {
         self.span
+    }
+
+    #[inline]
+    fn rest_from(self, start: usize) -> Self {
+        Self { span: Span { start, ..self.span }, ..self }
     }
 
     #[inline(always)]
@@ -78,15 +83,15 @@ impl Job for Fold<'_> {
         self.rest.len().wrapping_add(if self.first == self.dest { 1 } else { 2 })
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn is_one_pass<L: XorLoop>(&self) -> bool {
         self.rest.len() < L::MAX_INPUTS && is_one_piece(self.span, self.dest)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn in_one_pass<L: XorLoop>(&self) -> bool {
         // SAFETY: the caller's contract; `is_one_pass` bounds the count.
-        unsafe { dispatch::pass::<L, FOLD>(self.dest, self.first, &{ self.rest }, self.span) };
+        unsafe { dispatch::pass::<L, FOLD>(self.dest, self.first, self.rest, self.span) };
         true
     }
 
@@ -95,7 +100,7 @@ impl Job for Fold<'_> {
         let Self { dest, first, .. } = *self;
         let streams = self.should_stream(loops);
         let keeps_to_dest = streams || is_one_piece(self.span, dest);
-        let anchor = if keeps_to_dest { dest } else { worth_aligning(dest, &self.rest) };
+        let anchor = if keeps_to_dest { dest } else { worth_aligning(dest, self.rest) };
         while let Some(piece) = span.take_piece(MAX_PIECE, anchor) {
             let last = if streams && piece.skew(dest) == 0 { loops.stream } else { loops.fold };
             let mut rest = self.rest;
@@ -104,7 +109,7 @@ impl Job for Fold<'_> {
             // start.
             unsafe {
                 let first = all_but_the_last_pass(dest, first, &mut rest, piece, loops, NARROW);
-                last(dest, first, &rest, piece);
+                last(dest, first, rest, piece);
             }
         }
         None

@@ -10,7 +10,7 @@ mod update;
 
 pub(crate) use check::{Check, first_bad_byte_in_scalar};
 pub(crate) use fold::Fold;
-pub(crate) use run::{in_scalar, in_sections, run, run_in_pieces, worth_a_section};
+pub(crate) use run::{Progress, in_scalar, in_sections, run, run_in_pieces, worth_a_section};
 pub(crate) use search::{BadSectors, first_bad_unit};
 pub(crate) use update::Update;
 
@@ -32,7 +32,13 @@ const NARROW: usize = 8;
 /// A job's methods that are `unsafe` need its buffers to be valid over that span, and those that it
 /// writes to be apart from the rest.
 pub(crate) trait Job: Copy {
+    /// The job as scalar code takes it.
+    type InScalar: Job;
+
     fn span(&self) -> Span;
+
+    /// The same job, for scalar code, from `start` to its end.
+    fn rest_from(self, start: usize) -> Self::InScalar;
 
     /// How many buffers the job touches.
     fn buffers(&self) -> usize;
@@ -62,7 +68,7 @@ pub(crate) trait Job: Copy {
 
 /// The buffer to align pieces to: `own`, unless the last two sources agree on another alignment.
 #[inline]
-fn worth_aligning(own: *const u8, rest: &Inputs<'_>) -> *const u8 {
+fn worth_aligning(own: *const u8, rest: Inputs<'_>) -> *const u8 {
     match (rest.get(rest.len().wrapping_sub(2)), rest.get(rest.len().wrapping_sub(1))) {
         (Some(a), Some(b)) if a.addr() % LINE == b.addr() % LINE => b,
         _ => own,

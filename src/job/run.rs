@@ -1,4 +1,7 @@
 //! Where a job runs: in scalar code, or in guarded sections that fall back to it.
+//!
+//! The one-pass path is inlined into each entry point, so that a job stays in registers. A debug
+//! build is spared that, as it would add up the frames of every path.
 
 use core::pin::{Pin, pin};
 
@@ -7,6 +10,15 @@ use crate::fpu::{FpuGuard, RegisterSet, section};
 use crate::pass::dispatch::LoopTable;
 use crate::pass::scalar::Fallback;
 use crate::pass::{LINE, Span, XorLoop};
+
+/// How far a job got under a guard.
+pub(crate) enum Progress {
+    Done,
+    /// A check found a bad piece, which starts here.
+    Mismatch(usize),
+    /// The guard declined, and the job is still to do from here.
+    Declined(usize),
+}
 
 /// Does all of `job` with the loop `L`, under `G` if it needs a guard. A check returns where its
 /// first bad piece starts.
@@ -17,29 +29,44 @@ use crate::pass::{LINE, Span, XorLoop};
 #[inline(always)]
 pub(crate) unsafe fn run<L: XorLoop, G: FpuGuard>(job: impl Job) -> Option<usize> {
     // SAFETY: the caller vouches for the buffers, the loop and the guard. A job too short for the
-    // loop goes to scalar code: `worth_a_section` holds only for a line or more.
+    // loop goes to scalar code, as does whatever the guard declines.
     unsafe {
-        let Some(registers) = L::REGISTERS else {
-            let long_enough = job.span().len() >= L::MIN_LEN;
-            return if long_enough { without_guard::<L>(job) } else { in_scalar(job) };
+        let start = match L::REGISTERS {
+            None if job.span().len() >= L::MIN_LEN => return without_guard::<L>(job),
+            Some(registers) if worth_a_section::<G>(&job, registers) => {
+                match under_guard::<L, G>(job, registers) {
+                    Progress::Done => return None,
+                    Progress::Mismatch(at) => return Some(at),
+                    Progress::Declined(at) => at,
+                }
+            }
+            _ => job.span().start,
         };
-        if !worth_a_section::<G>(&job, registers) {
-            return in_scalar(job);
-        }
-        let guard = pin!(G::default());
+        in_scalar(job.rest_from(start))
+    }
+}
+
+/// # Safety
+///
+/// As for [`run`], with a job of a line or more, and `L`'s `registers`.
+#[cfg_attr(not(debug_assertions), inline(always))]
+unsafe fn under_guard<L: XorLoop, G: FpuGuard>(job: impl Job, registers: RegisterSet) -> Progress {
+    let guard = pin!(G::default());
+    // SAFETY: the caller's contract, and a line is long enough for any loop.
+    unsafe {
         if !job.is_one_pass::<L>() || job.touched_bytes() > G::MAX_SECTION_BYTES {
             return run_in_pieces(guard, registers, job, LoopTable::of::<L>());
         }
         match section(guard, registers, || job.in_one_pass::<L>()) {
-            Some(true) => None,
-            Some(false) => Some(job.span().start),
-            None => in_scalar(job),
+            Some(true) => Progress::Done,
+            Some(false) => Progress::Mismatch(job.span().start),
+            None => Progress::Declined(job.span().start),
         }
     }
 }
 
 /// Whether `job` is long enough for vectors, and for `G` to be worth opening.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn worth_a_section<G: FpuGuard>(job: &impl Job, registers: RegisterSet) -> bool {
     job.span().len() >= LINE && job.touched_bytes() >= G::min_section_bytes(registers)
 }
@@ -47,7 +74,7 @@ pub(crate) fn worth_a_section<G: FpuGuard>(job: &impl Job, registers: RegisterSe
 /// # Safety
 ///
 /// As for [`run`], with a loop that needs no guard and a job that is long enough for it.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 unsafe fn without_guard<L: XorLoop>(job: impl Job) -> Option<usize> {
     // SAFETY: the caller's contract, and the span is the job's own.
     unsafe {
@@ -84,19 +111,12 @@ pub(crate) unsafe fn run_in_pieces(
     registers: RegisterSet,
     job: impl Job,
     loops: &LoopTable,
-) -> Option<usize> {
+) -> Progress {
     // SAFETY: `in_sections` passes spans of a line or more, while the guard lends the registers.
-    // What it leaves is undone, and integer code runs on any span.
-    unsafe {
-        match in_sections(guard, registers, &job, |span| job.in_pieces(span, loops)) {
-            Ok(outcome) => outcome,
-            Err(left) => job.in_pieces(left, LoopTable::of::<Fallback>()),
-        }
-    }
+    unsafe { in_sections(guard, registers, &job, |span| job.in_pieces(span, loops)) }
 }
 
-/// Does `job` by calling `simd` on successive spans of a line or more, each inside a section. If
-/// the guard declines, the error is the span that is still to do.
+/// Does `job` by calling `simd` on successive spans of a line or more, each inside a section.
 ///
 /// # Safety
 ///
@@ -108,7 +128,7 @@ pub(crate) unsafe fn in_sections<G: FpuGuard>(
     registers: RegisterSet,
     job: &impl Job,
     simd: impl Fn(Span) -> Option<usize>,
-) -> Result<Option<usize>, Span> {
+) -> Progress {
     let longest = match job.touched_bytes() <= G::MAX_SECTION_BYTES {
         true => usize::MAX,
         false => G::MAX_SECTION_BYTES.checked_div(job.buffers()).unwrap_or(0),
@@ -116,15 +136,16 @@ pub(crate) unsafe fn in_sections<G: FpuGuard>(
     let mut left = job.span();
     // With thousands of sources, not even two lines of each fit a section.
     if longest < 2 * LINE {
-        return Err(left);
+        return Progress::Declined(left.start);
     }
     loop {
         let span = { left }.take(left.first_cut(longest));
         // SAFETY: the caller vouches for `registers` and `simd`.
         match unsafe { section(guard.as_mut(), registers, || simd(span)) } {
-            None => return Err(left),
+            None => return Progress::Declined(left.start),
             Some(None) if span.end < left.end => left.start = span.end,
-            Some(outcome) => return Ok(outcome),
+            Some(None) => return Progress::Done,
+            Some(Some(at)) => return Progress::Mismatch(at),
         }
     }
 }

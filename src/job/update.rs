@@ -10,13 +10,20 @@ pub(crate) struct Update {
     pub(crate) parity: *mut u8,
     pub(crate) data: *mut u8,
     pub(crate) new: *const u8,
-    pub(crate) len: usize,
+    pub(crate) span: Span,
 }
 
 impl Job for Update {
-    #[inline(always)]
+    type InScalar = Self;
+
+    #[inline]
     fn span(&self) -> Span {
-        Span::whole(self.len)
+        self.span
+    }
+
+    #[inline]
+    fn rest_from(self, start: usize) -> Self {
+        Self { span: Span { start, ..self.span }, ..self }
     }
 
     #[inline(always)]
@@ -24,12 +31,12 @@ impl Job for Update {
         3
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn is_one_pass<L: XorLoop>(&self) -> bool {
         !self.span().wants_aligning(self.data)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn in_one_pass<L: XorLoop>(&self) -> bool {
         // SAFETY: `L::Shared` runs wherever `L` does, and the span is the job's own.
         unsafe { dispatch::update::<L::Shared>(self.parity, self.data, self.new, self.span()) };

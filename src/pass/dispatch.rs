@@ -1,17 +1,17 @@
 //! Picks a template's loop for a number of inputs.
 
-use super::{
-    Addresses, CHECK, FOLD, Inputs, LINE, Op, STREAM, Span, UPDATE, WIDEST_PASS, XorLoop, scalar,
-};
+use super::{CHECK, FOLD, Inputs, LINE, Op, STREAM, Span, UPDATE, WIDEST_PASS, XorLoop, scalar};
 
 /// One pass as `(dest, first, rest, span)`. Its contract is that of [`XorLoop::pass`], with `first`
 /// and `rest` as the inputs.
-pub(crate) type Pass = unsafe fn(*mut u8, *const u8, &Inputs<'_>, Span);
+pub(crate) type Pass = unsafe fn(*mut u8, *const u8, Inputs<'_>, Span);
 
 /// A loop as a value, so that one copy of the code for long and wide jobs serves all templates.
 pub(crate) struct LoopTable {
     pub(crate) max_inputs: usize,
     pub(crate) max_streamed: usize,
+    /// Set only by the self-test, whose buffers are too short to be streamed otherwise.
+    pub(crate) always_streams: bool,
     pub(crate) fold: Pass,
     pub(crate) stream: Pass,
     pub(crate) check: Pass,
@@ -20,14 +20,15 @@ pub(crate) struct LoopTable {
 }
 
 impl LoopTable {
-    #[inline(always)]
-    pub(crate) fn of<L: XorLoop>() -> &'static Self {
+    #[inline]
+    pub(crate) const fn of<L: XorLoop>() -> &'static Self {
         const {
             assert!(L::Shared::MAX_INPUTS == L::MAX_INPUTS && L::Shared::MIN_LEN == L::MIN_LEN);
             assert!(L::MAX_INPUTS <= WIDEST_PASS && L::MIN_LEN <= LINE && L::RESIDUE <= LINE);
             let table = Self {
                 max_inputs: L::MAX_INPUTS,
                 max_streamed: L::MAX_STREAMED,
+                always_streams: false,
                 stream: pass::<L, STREAM>,
                 fold: pass::<L, FOLD>,
                 check: pass::<L::Shared, CHECK>,
@@ -52,14 +53,14 @@ impl LoopTable {
 /// # Safety
 ///
 /// See [`Pass`].
-#[inline]
+#[inline(never)]
 pub(crate) unsafe fn pass<L: XorLoop, const OP: Op>(
     dest: *mut u8,
     first: *const u8,
-    rest: &Inputs<'_>,
+    rest: Inputs<'_>,
     span: Span,
 ) {
-    let addresses = rest.addresses();
+    let (list, _, spacing) = rest.as_raw();
     // A `match` stays a direct call in a kernel built with retpolines, where a table would not.
     macro_rules! by_count {
         ($($n:literal)*) => {{
@@ -67,7 +68,7 @@ pub(crate) unsafe fn pass<L: XorLoop, const OP: Op>(
             match rest.len().wrapping_add(1) {
                 $($n if const { $n <= if OP == STREAM { L::MAX_STREAMED } else { L::MAX_INPUTS } } => {
                     // SAFETY: the caller's contract, and `rest` holds `N - 1` addresses.
-                    unsafe { pass_of::<L, OP, $n>(dest, first, addresses, span) }
+                    unsafe { pass_of::<L, OP, $n>(dest, first, list, spacing, span) }
                 })*
                 // SAFETY: the caller keeps the count within the loop's limit.
                 _ => unsafe { core::hint::unreachable_unchecked() },
@@ -82,12 +83,13 @@ pub(crate) unsafe fn pass<L: XorLoop, const OP: Op>(
 ///
 /// # Safety
 ///
-/// As for [`XorLoop::pass`], and `rest` must list `N - 1` buffers.
+/// As for [`XorLoop::pass`], and `rest` must lead to `N - 1` addresses, `spacing` bytes apart.
 #[inline(never)]
 unsafe fn pass_of<L: XorLoop, const OP: Op, const N: usize>(
     dest: *mut u8,
     first: *const u8,
-    rest: Addresses,
+    rest: *const *const u8,
+    spacing: usize,
     span: Span,
 ) {
     let mut inputs = [first; N];
@@ -96,7 +98,7 @@ unsafe fn pass_of<L: XorLoop, const OP: Op, const N: usize>(
         ($($index:literal)*) => {$(
             if const { $index < N } {
                 // SAFETY: `$index - 1 < N - 1`.
-                inputs[const { $index % N }] = unsafe { rest.at($index - 1) };
+                inputs[const { $index % N }] = unsafe { *rest.byte_add(spacing.wrapping_mul($index - 1)) };
             }
         )*};
     }

@@ -9,7 +9,7 @@ mod span;
 
 use core::ffi::CStr;
 
-pub(crate) use inputs::{Addresses, Inputs};
+pub(crate) use inputs::Inputs;
 pub(crate) use span::{LINE, Span, first_line};
 
 use crate::cpu::Features;
@@ -86,7 +86,7 @@ pub(crate) unsafe trait XorLoop {
 
 /// Hides a loop's bound or index from the optimiser, which would unroll a short or rare loop into
 /// kilobytes of code.
-#[inline(always)]
+#[inline]
 pub(crate) fn keep_rolled<T>(value: T) -> T {
     core::hint::black_box(value)
 }

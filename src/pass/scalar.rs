@@ -27,9 +27,12 @@ pub(crate) type Fallback = Words<8, false>;
 pub(crate) type Plain = <Fallback as XorLoop>::Shared;
 
 /// What one access moves.
-trait Unit: Copy + BitXor<Output = Self> + Into<usize> {}
+trait Unit: Copy + BitXor<Output = Self> + From<u8> + Into<usize> {}
 impl Unit for u8 {}
 impl Unit for usize {}
+
+#[repr(C, packed)]
+struct Unaligned<U>(U);
 
 /// Reads are volatile, so that each byte is read once even if a device is changing it. That also
 /// keeps a hard-float compiler from using vector registers here, outside any guard.
@@ -37,10 +40,8 @@ impl Unit for usize {}
 /// # Safety
 ///
 /// The unit must be readable, and aligned if `ALIGNED`.
-#[inline(always)]
+#[inline]
 unsafe fn read<U: Unit, const ALIGNED: bool>(at: *const u8) -> U {
-    #[repr(C, packed)]
-    struct Unaligned<U>(U);
     // SAFETY: the caller's contract; a packed struct needs no alignment.
     unsafe {
         match ALIGNED {
@@ -53,13 +54,13 @@ unsafe fn read<U: Unit, const ALIGNED: bool>(at: *const u8) -> U {
 /// # Safety
 ///
 /// The unit must be writable, and aligned if `ALIGNED`.
-#[inline(always)]
+#[inline]
 unsafe fn write<U: Unit, const ALIGNED: bool>(at: *mut u8, unit: U) {
-    // SAFETY: the caller's contract.
+    // SAFETY: the caller's contract; a packed struct needs no alignment.
     unsafe {
         match ALIGNED {
             true => at.cast::<U>().write_volatile(unit),
-            false => at.cast::<U>().write_unaligned(unit),
+            false => (*at.cast::<Unaligned<U>>()).0 = unit,
         }
     }
 }
@@ -70,6 +71,7 @@ unsafe fn write<U: Unit, const ALIGNED: bool>(at: *mut u8, unit: U) {
 ///
 /// As for [`XorLoop::pass`] over those units, which must be aligned in every buffer if `ALIGNED`.
 #[inline]
+#[expect(clippy::needless_range_loop, reason = "iterators take much stack when unoptimised")]
 unsafe fn block<const OP: Op, U: Unit, const HELD: usize, const ALIGNED: bool>(
     dest: *mut u8,
     inputs: &[*const u8],
@@ -80,14 +82,14 @@ unsafe fn block<const OP: Op, U: Unit, const HELD: usize, const ALIGNED: bool>(
     // SAFETY: the caller vouches for the bounds and the alignment, and only buffers that `OP`
     // writes are written.
     unsafe {
-        let mut last_units = [read::<U, ALIGNED>(last.wrapping_add(at)); HELD];
-        for (index, unit) in (1..HELD).zip(last_units.iter_mut().skip(1)) {
-            *unit = read::<U, ALIGNED>(last.wrapping_add(offset(index)));
+        let mut last_units = [U::from(0); HELD];
+        for index in 0..HELD {
+            last_units[index] = read::<U, ALIGNED>(last.wrapping_add(offset(index)));
         }
         let mut sums = last_units;
         for input in others {
-            for (index, sum) in sums.iter_mut().enumerate() {
-                *sum = *sum ^ read::<U, ALIGNED>(input.wrapping_add(offset(index)));
+            for index in 0..HELD {
+                sums[index] = sums[index] ^ read::<U, ALIGNED>(input.wrapping_add(offset(index)));
             }
         }
         let mut residue = 0;
@@ -133,7 +135,7 @@ unsafe impl<const HELD: usize, const PREFETCH: bool> XorLoop for Words<HELD, PRE
     const MIN_LEN: usize = 0;
     const RESIDUE: usize = WORD;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn pass<const OP: Op, const N: usize>(
         dest: *mut u8,
         inputs: [*const u8; N],
@@ -206,6 +208,7 @@ unsafe fn or_of_sums<U: Unit, const HELD: usize, const ALIGNED: bool>(
     let mut all = 0;
     while span.len() >= HELD * size_of::<U>() {
         let (at, mut sums) = (span.take(HELD * size_of::<U>()).start, [0; HELD]);
+        let at = if HELD == 1 { keep_rolled(at) } else { at };
         for buffer in bufs.iter() {
             let units = buffer.wrapping_add(at).cast::<U>();
             for (index, sum) in sums.iter_mut().enumerate() {
@@ -253,7 +256,7 @@ pub(crate) unsafe fn remainder<const OP: Op, const N: usize>(
 
 /// Asks for the line at `address`, which need not be mapped. Does nothing where some CPU of the
 /// architecture would trap on the hint.
-#[inline(always)]
+#[inline]
 fn prefetch(address: *const u8) {
     #[cfg(all(target_arch = "x86_64", target_pointer_width = "64", not(miri)))]
     // SAFETY: every x86-64 CPU has this hint, whatever its vector state, and it never faults.

@@ -10,7 +10,7 @@ const ALIGN_FROM: usize = 2048;
 
 /// The first whole line in `room`, which is a line longer than it needs to be. Aligning a frame
 /// instead would take more stack.
-#[inline(always)]
+#[inline]
 pub(crate) fn first_line<const BYTES: usize>(room: &mut MaybeUninit<[u8; BYTES]>) -> *mut u8 {
     let start = room.as_mut_ptr().cast::<u8>();
     start.wrapping_add(start.addr().wrapping_neg() % LINE)
@@ -24,18 +24,18 @@ pub(crate) struct Span {
 }
 
 impl Span {
-    #[inline(always)]
+    #[inline]
     pub(crate) const fn whole(len: usize) -> Self {
         Self { start: 0, end: len }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) const fn len(self) -> usize {
         self.end.wrapping_sub(self.start)
     }
 
     /// Removes the first `len` bytes, which must be there, and returns them.
-    #[inline(always)]
+    #[inline]
     pub(crate) const fn take(&mut self, len: usize) -> Self {
         let start = self.start;
         self.start = start.wrapping_add(len);
@@ -53,7 +53,7 @@ impl Span {
     /// Where the span starts in each buffer, by index, for loops that take their inputs in fixed
     /// registers. Past the last buffer there is no value, and so no instruction to make one.
     #[allow(dead_code, clippy::allow_attributes, reason = "not every architecture has such a loop")]
-    #[inline(always)]
+    #[inline]
     pub(crate) fn starts_in(
         self,
         buffers: &[*const u8],
@@ -65,13 +65,13 @@ impl Span {
     }
 
     /// Whether it pays to split off a short piece, so that the rest of `buffer` starts on a line.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn wants_aligning(self, buffer: *const u8) -> bool {
         self.skew(buffer) != 0 && self.len() >= ALIGN_FROM
     }
 
     /// How far into a line the span starts in `buffer`.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn skew(self, buffer: *const u8) -> usize {
         buffer.addr().wrapping_add(self.start) % LINE
     }
@@ -79,7 +79,7 @@ impl Span {
     /// The length of a first piece of at most `max` bytes, which must be two lines or more.
     ///
     /// No cut leaves less than a line, so every piece is long enough for any loop.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn first_cut(self, max: usize) -> usize {
         match self.len() {
             all if all <= max => all,
@@ -89,7 +89,7 @@ impl Span {
     }
 
     /// Removes the next piece, cut like [`Self::first_cut`]. Long pieces start on a line of `buffer`.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn take_piece(&mut self, max: usize, buffer: *const u8) -> Option<Self> {
         let len = match self.wants_aligning(buffer) {
             true => 2 * LINE - self.skew(buffer),

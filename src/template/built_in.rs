@@ -1,7 +1,7 @@
 //! The entry points of a built-in template: each job, compiled for one loop and one guard.
 //!
 //! Each takes at most six scalars, so that all its arguments travel in registers. Each needs a CPU
-//! that can run `L` under `G`, a list of `count` buffers (for a check, at least one), buffers that are valid over the
+//! that can run `L` under `G`, buffers (for a check, at least one) that are valid over the
 //! span, and those that it writes apart from the others.
 
 use core::ffi::CStr;
@@ -10,18 +10,18 @@ use core::pin::pin;
 use super::{Jobs, XorBlockTemplate};
 use crate::cpu::Cpu;
 use crate::fpu::{FpuGuard, saves_on_the_stack};
-use crate::job::{Check, Fold, Update, run, run_in_pieces};
+use crate::job::{Check, Fold, Job, Progress, Update, in_scalar, run, run_in_pieces};
 use crate::pass::dispatch::LoopTable;
-use crate::pass::{Addresses, Inputs, Span, XorLoop};
+use crate::pass::{Inputs, Span, XorLoop};
 
-/// `(dest, first, rest, count, len)`
-pub(super) type FoldFn = unsafe fn(*mut u8, *const u8, Addresses, usize, usize);
+/// `(dest, first, rest, len)`
+pub(super) type FoldFn = unsafe fn(*mut u8, *const u8, Inputs<'_>, usize);
 
 pub(super) struct BuiltIn {
     pub(super) c_name: &'static CStr,
     pub(super) fold: FoldFn,
     pub(super) update: unsafe fn(*mut u8, *mut u8, *const u8, usize),
-    pub(super) check: unsafe fn(Addresses, usize, Span) -> Option<usize>,
+    pub(super) check: unsafe fn(Inputs<'_>, Span) -> Option<usize>,
     /// For the self-test: `fold` as it runs on far longer buffers. It needs a line or more.
     pub(super) streamed_fold: Option<FoldFn>,
 }
@@ -60,14 +60,11 @@ impl XorBlockTemplate {
 unsafe fn fold<L: XorLoop, G: FpuGuard>(
     dest: *mut u8,
     first: *const u8,
-    rest: Addresses,
-    count: usize,
+    rest: Inputs<'_>,
     len: usize,
 ) {
     // SAFETY: the module's contract gives `run` all that it asks. Only `first` may be `dest`.
-    unsafe {
-        run::<L, G>(Fold::new(dest, first, Inputs::from_parts(rest, count), Span::whole(len)))
-    };
+    unsafe { run::<L, G>(Fold::new(dest, first, rest, Span::whole(len))) };
 }
 
 unsafe fn update<L: XorLoop, G: FpuGuard>(
@@ -77,18 +74,12 @@ unsafe fn update<L: XorLoop, G: FpuGuard>(
     len: usize,
 ) {
     // SAFETY: the module's contract gives `run` all that it asks.
-    unsafe { run::<L, G>(Update { parity, data, new, len }) };
+    unsafe { run::<L, G>(Update { parity, data, new, span: Span::whole(len) }) };
 }
 
-unsafe fn check<L: XorLoop, G: FpuGuard>(
-    bufs: Addresses,
-    count: usize,
-    span: Span,
-) -> Option<usize> {
+unsafe fn check<L: XorLoop, G: FpuGuard>(bufs: Inputs<'_>, span: Span) -> Option<usize> {
     // SAFETY: the module's contract gives `run` all that it asks.
     unsafe {
-        let bufs = Inputs::from_parts(bufs, count);
-        // Scalar code gains nothing from longer runs.
         if const { L::REGISTERS.is_none() || saves_on_the_stack::<G>() } {
             run::<L, G>(Check::<false> { bufs, span })
         } else {
@@ -100,15 +91,16 @@ unsafe fn check<L: XorLoop, G: FpuGuard>(
 unsafe fn streamed_fold<L: XorLoop, G: FpuGuard>(
     dest: *mut u8,
     first: *const u8,
-    rest: Addresses,
-    count: usize,
+    rest: Inputs<'_>,
     len: usize,
 ) {
     let Some(registers) = L::REGISTERS else { return };
     // SAFETY: the module's contract, and the caller gives a line or more.
     unsafe {
-        let job = Fold::new(dest, first, Inputs::from_parts(rest, count), Span::whole(len));
-        let job = Fold { eager_to_stream: true, ..job };
-        run_in_pieces(pin!(G::default()), registers, job, LoopTable::of::<L>());
+        let job = Fold::new(dest, first, rest, Span::whole(len));
+        let loops = const { &LoopTable { always_streams: true, ..*LoopTable::of::<L>() } };
+        if let Progress::Declined(at) = run_in_pieces(pin!(G::default()), registers, job, loops) {
+            in_scalar(job.rest_from(at));
+        }
     }
 }

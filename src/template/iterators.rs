@@ -40,7 +40,7 @@ where
 {
     /// Lists the next batch in `room`. Each address is `offset` bytes into a buffer that is `len`
     /// long, and borrowed for `'a`. Only the last batch is not full.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn next_batch<'r>(
         &mut self,
         room: &'r mut Room,
@@ -71,14 +71,15 @@ where
     }
 
     /// `xor_gen`, or with `OVERWRITE`, `xor_parity`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn fold<const OVERWRITE: bool>(
         buffers: I,
         name: N,
         template: &XorBlockTemplate,
         dest: &mut [u8],
     ) -> Result<(), XorError> {
-        let (mut walk, mut room) = (Self { buffers, index: 0, len: dest.len(), name }, EMPTY);
+        let mut walk = Self { buffers, index: 0, len: dest.len(), name };
+        let mut room = EMPTY;
         // SAFETY: each source is as long as `dest`, and borrowed apart from it.
         unsafe {
             let mut batch = walk.next_batch(&mut room, 0)?;
@@ -96,6 +97,14 @@ where
             }
         }
         Ok(())
+    }
+
+    #[cold]
+    fn check_in_batches(&self, room: &mut Room) -> Result<(), XorError> {
+        self.require_lengths()?;
+        // SAFETY: the span ends at `len`.
+        let found = unsafe { self.first_bad_byte(room, Span::whole(self.len)) }?;
+        found.map_or(Ok(()), |offset| Err(XorError::ParityMismatch { offset }))
     }
 
     /// The first bad byte in `span`, for more buffers than one batch holds. It takes scalar code, as
@@ -175,18 +184,13 @@ impl XorBlockTemplate {
         &self,
         bufs: impl IntoIterator<Item = &'a B, IntoIter: Clone>,
     ) -> Result<(), XorError> {
-        let (all, mut room) = (members_of(bufs), EMPTY);
-        // SAFETY: each buffer is `len` long, and a check writes nothing.
-        unsafe {
-            let batch = all.clone().next_batch(&mut room, 0)?;
-            if batch.len() < BATCH {
-                return self.check_unchecked(batch, all.len);
-            }
-            all.require_lengths()?;
-            match all.first_bad_byte(&mut room, Span::whole(all.len))? {
-                Some(offset) => Err(XorError::ParityMismatch { offset }),
-                None => Ok(()),
-            }
+        let all = members_of(bufs);
+        let mut room = EMPTY;
+        match all.clone().next_batch(&mut room, 0) {
+            // SAFETY: each buffer is `len` long, and a check writes nothing.
+            Ok(batch) if batch.len() < BATCH => unsafe { self.check_unchecked(batch, all.len) },
+            Ok(_) => all.check_in_batches(&mut room),
+            Err(error) => Err(error),
         }
     }
 
@@ -218,7 +222,7 @@ impl XorBlockTemplate {
 }
 
 /// A walk over a stripe's members, which must all be as long as the first.
-#[inline(always)]
+#[inline]
 fn members_of<'a, B: AsRef<[u8]> + ?Sized + 'a, I: Iterator<Item = &'a B> + Clone>(
     bufs: impl IntoIterator<IntoIter = I>,
 ) -> Walk<I, impl Fn(usize) -> Buffer + Clone> {

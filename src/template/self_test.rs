@@ -19,6 +19,9 @@ const RAGGED: usize = 512 + LINE + 11;
 const ALIGNED: usize = 8;
 const MISALIGNED: usize = 9;
 
+/// One for each count, one for each short length, the longest that fits, and whole pages.
+const SHAPES: usize = MAX_SOURCES + 1 + SHORT_LENGTHS.len() + 2;
+
 const LIST_BYTES: usize = (MAX_SOURCES + 2) * size_of::<&[u8]>();
 const WINDOWS_SPREAD: usize = ((MAX_SOURCES + 1) * MISALIGNED).next_multiple_of(LINE);
 
@@ -60,13 +63,19 @@ impl XorBlockTemplate {
     pub(crate) fn self_test_in(&self, scratch: &mut [u8]) -> Result<(), XorError> {
         let mut bench = Bench::new(self, scratch);
         // The other jobs may be derived from `xor_gen`, so it is the first to be blamed.
-        bench.on_every_shape(Bench::test_gen)?;
-        bench.on_every_shape(Bench::test_parity_and_check)?;
-        bench.on_every_shape(Bench::test_update)
+        let tests = [Bench::test_gen, Bench::test_parity_and_check, Bench::test_update];
+        for test in keep_rolled(&tests[..]) {
+            for index in 0..keep_rolled(2 * SHAPES) {
+                let shape = bench.shape(index);
+                test(&mut bench, shape)?;
+            }
+        }
+        Ok(())
     }
 }
 
 impl<'a> Bench<'a> {
+    #[inline(never)]
     fn new(template: &'a XorBlockTemplate, scratch: &'a mut [u8]) -> Self {
         let before_a_line = scratch.as_ptr().addr().wrapping_add(LIST_BYTES).wrapping_neg() % LINE;
         let (list, lines) = split(scratch, LIST_BYTES + before_a_line);
@@ -78,28 +87,23 @@ impl<'a> Bench<'a> {
         Self { template, noise: sources, work: split(work, half).0, list }
     }
 
+    /// Each of the [`SHAPES`] aligned, and then each misaligned.
     #[inline(never)]
-    fn on_every_shape(
-        &mut self,
-        test: fn(&mut Self, Shape<'a>) -> Result<(), XorError>,
-    ) -> Result<(), XorError> {
-        let (noise, longest) = (self.noise, self.work.len().saturating_sub(LINE));
-        for &spacing in keep_rolled(&[ALIGNED, MISALIGNED][..]) {
-            let mut test = |len: usize, sources| {
-                test(self, Shape { noise, len: len.min(longest), sources, spacing })
-            };
-            for (index, &len) in keep_rolled(&SHORT_LENGTHS[..]).iter().enumerate() {
-                test(len, 1 + index % 4)?;
-            }
-            for sources in 0..MAX_SOURCES + 1 {
-                // Long enough for a guard to open. Past the widest pass, no count has its own loop.
-                let len = if sources <= WIDEST_PASS { RAGGED } else { 2 * LINE + 11 };
-                test(if sources < 2 { len + 1024 } else { len }, sources)?;
-            }
-            test(longest, 1)?;
-            test(4096, 4)?;
-        }
-        Ok(())
+    fn shape(&self, index: usize) -> Shape<'a> {
+        let longest = self.work.len().saturating_sub(LINE);
+        let (len, sources) = match index % SHAPES {
+            // Long enough for a guard to open. Past the widest pass, no count has its own loop.
+            sources @ (0 | 1) => (RAGGED + 1024, sources),
+            sources @ ..=WIDEST_PASS => (RAGGED, sources),
+            sources @ ..=MAX_SOURCES => (2 * LINE + 11, sources),
+            later => match SHORT_LENGTHS.get(later - MAX_SOURCES - 1) {
+                Some(&len) => (len, 1 + later % 4),
+                None if later % 2 == 0 => (longest, 1),
+                None => (4096, 4),
+            },
+        };
+        let spacing = if index < SHAPES { ALIGNED } else { MISALIGNED };
+        Shape { noise: self.noise, len: len.min(longest), sources, spacing }
     }
 
     fn test_gen(&mut self, shape: Shape<'a>) -> Result<(), XorError> {
@@ -210,7 +214,7 @@ fn gen_without_fallback(
             if is_fit_for_a_loop(dest, srcs) =>
         {
             // SAFETY: the lengths are equal, and a line or more.
-            let ran = unsafe { without_fallback(dest, &Inputs::of_slices(srcs)) };
+            let ran = unsafe { without_fallback(dest, Inputs::of_slices(srcs)) };
             ran.then_some(()).ok_or(XorError::GuardDeclined { template: template.name })
         }
         _ => template.xor_gen(dest, srcs),
@@ -223,9 +227,8 @@ fn streamed_parity(template: &XorBlockTemplate, dest: &mut [u8], srcs: &[&[u8]])
     let Some(fold) = jobs.streamed_fold.filter(|_| is_fit_for_a_loop(dest, srcs)) else {
         return false;
     };
-    let addresses = Inputs::of_slices(rest).addresses();
     // SAFETY: the lengths are equal and a line or more, and the borrows keep `dest` apart.
-    unsafe { fold(dest.as_mut_ptr(), first.as_ptr(), addresses, rest.len(), dest.len()) };
+    unsafe { fold(dest.as_mut_ptr(), first.as_ptr(), Inputs::of_slices(rest), dest.len()) };
     true
 }
 

@@ -12,35 +12,33 @@ use crate::job::first_bad_unit;
 use crate::pass::{Inputs, Span};
 
 impl XorBlockTemplate {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) unsafe fn gen_unchecked(&self, dest: *mut u8, srcs: Inputs<'_>, len: usize) {
         // SAFETY: the module's contract, and holding the template proves that it can run.
         unsafe {
             match &self.jobs {
                 _ if srcs.len() == 0 => {}
-                Jobs::BuiltIn(jobs) => (jobs.fold)(dest, dest, srcs.addresses(), srcs.len(), len),
-                Jobs::User(user) => user.xor_gen(dest, srcs.addresses(), srcs.len(), len),
+                Jobs::BuiltIn(jobs) => (jobs.fold)(dest, dest, srcs, len),
+                Jobs::User(user) => user.xor_gen(dest, srcs, len),
             }
         }
     }
 
     /// `dest` need not be initialised, unless `srcs` holds slices.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) unsafe fn parity_unchecked(&self, dest: *mut u8, srcs: Inputs<'_>, len: usize) {
         let mut rest = srcs;
         // SAFETY: the module's contract, and holding the template proves that it can run.
         unsafe {
             match (&self.jobs, rest.take_first()) {
                 (_, None) => dest.write_bytes(0, len),
-                (Jobs::BuiltIn(jobs), Some(first)) => {
-                    (jobs.fold)(dest, first, rest.addresses(), rest.len(), len)
-                }
-                (Jobs::User(user), _) => user.xor_parity(dest, srcs.addresses(), srcs.len(), len),
+                (Jobs::BuiltIn(jobs), Some(first)) => (jobs.fold)(dest, first, rest, len),
+                (Jobs::User(user), _) => user.xor_parity(dest, srcs, len),
             }
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) unsafe fn update_unchecked(
         &self,
         parity: *mut u8,
@@ -58,19 +56,19 @@ impl XorBlockTemplate {
     }
 
     /// Returns `None` if `span` is clean, and otherwise an offset that no bad byte comes before.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) unsafe fn probe(&self, bufs: Inputs<'_>, span: Span) -> Option<usize> {
         // SAFETY: the module's contract, and holding the template proves that it can run.
         unsafe {
             match &self.jobs {
                 _ if bufs.len() == 0 => None,
-                Jobs::BuiltIn(jobs) => (jobs.check)(bufs.addresses(), bufs.len(), span),
-                Jobs::User(user) => user.first_bad_byte(bufs.addresses(), bufs.len(), span),
+                Jobs::BuiltIn(jobs) => (jobs.check)(bufs, span),
+                Jobs::User(user) => user.first_bad_byte(bufs, span),
             }
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) unsafe fn check_unchecked(
         &self,
         bufs: Inputs<'_>,
@@ -81,7 +79,7 @@ impl XorBlockTemplate {
             match (self.probe(bufs, Span::whole(len)), &self.jobs) {
                 (None, _) => return Ok(()),
                 (Some(offset), Jobs::User(_)) => offset,
-                (Some(offset), Jobs::BuiltIn(jobs)) => search(jobs, &{ bufs }, len, offset),
+                (Some(offset), Jobs::BuiltIn(jobs)) => search(jobs, bufs, len, offset),
             }
         };
         Err(XorError::ParityMismatch { offset })
@@ -91,9 +89,9 @@ impl XorBlockTemplate {
 /// The first bad byte of some buffers that a probe has rejected with `clean_until`.
 #[cold]
 #[inline(never)]
-unsafe fn search(jobs: &BuiltIn, bufs: &Inputs<'_>, len: usize, clean_until: usize) -> usize {
+unsafe fn search(jobs: &BuiltIn, bufs: Inputs<'_>, len: usize, clean_until: usize) -> usize {
     // SAFETY: the module's contract. Only one buffer or more can be rejected, and the search keeps
     // within the span that it is given.
-    let probe = |part| unsafe { (jobs.check)(bufs.addresses(), bufs.len(), part) };
+    let probe = |part| unsafe { (jobs.check)(bufs, part) };
     first_bad_unit(Span::whole(len), clean_until, NonZeroUsize::MIN, probe)
 }

@@ -1,17 +1,17 @@
 //! A user's template: the functions that it supplies, and the jobs derived from them.
 //!
-//! The `unsafe` methods of [`User`] have the contract of [`unchecked`](super::unchecked). Those
-//! that take `Addresses` need a list of `count` buffers, and at least one.
+//! The `unsafe` methods of [`User`] have the contract of [`unchecked`](super::unchecked), and need
+//! at least one buffer in a list.
 
 use core::slice;
 
 use super::{Jobs, XorBlockTemplate};
 use crate::job::first_bad_byte_in_scalar;
 use crate::pass::scalar::Fallback;
-use crate::pass::{Addresses, FOLD, Inputs, Span, dispatch, keep_rolled};
+use crate::pass::{FOLD, Inputs, Span, dispatch, keep_rolled};
 
 /// The partial sums that a check made of `xor_gen` keeps on the stack.
-const SUMS_BYTES: usize = 640;
+const SUMS_BYTES: usize = 512;
 
 /// A derived update takes three passes over this much of each buffer, while it is in L1.
 const UPDATE_PIECE: usize = 8 * 1024;
@@ -28,12 +28,12 @@ pub(super) enum Accumulate {
     Safe(FoldFn),
     Simd {
         /// `(dest, srcs, offset)`. It needs `dest.len()` bytes from `offset` in each source.
-        guarded: unsafe fn(&mut [u8], &Inputs<'_>, usize),
+        guarded: unsafe fn(&mut [u8], Inputs<'_>, usize),
         /// For the self-test, which scalar code must not answer: it takes a line or more, and
         /// returns `false` if the guard declines.
-        without_fallback: unsafe fn(&mut [u8], &Inputs<'_>) -> bool,
+        without_fallback: unsafe fn(&mut [u8], Inputs<'_>) -> bool,
         /// The derived check, which depends on how much stack the guard leaves.
-        first_bad_byte: unsafe fn(&Inputs<'_>, Span) -> Option<usize>,
+        first_bad_byte: unsafe fn(Inputs<'_>, Span) -> Option<usize>,
     },
 }
 
@@ -93,50 +93,42 @@ impl XorBlockTemplate {
 
 impl User {
     /// XORs `dest.len()` bytes from `offset` in each source into `dest`.
-    unsafe fn accumulate(&self, dest: &mut [u8], srcs: &Inputs<'_>, offset: usize) {
+    unsafe fn accumulate(&self, dest: &mut [u8], srcs: Inputs<'_>, offset: usize) {
         // SAFETY: each source has those bytes, apart from `dest`, and this machine can run the loop.
         unsafe {
             match self.accumulate {
                 Accumulate::Simd { guarded, .. } => guarded(dest, srcs, offset),
-                Accumulate::Safe(accumulate) => call_safe(accumulate, dest, *srcs, offset),
+                Accumulate::Safe(accumulate) => call_safe(accumulate, dest, srcs, offset),
             }
         }
     }
 
     #[inline(never)]
-    pub(super) unsafe fn xor_gen(&self, dest: *mut u8, srcs: Addresses, count: usize, len: usize) {
+    pub(super) unsafe fn xor_gen(&self, dest: *mut u8, srcs: Inputs<'_>, len: usize) {
         // SAFETY: `dest` is `len` initialised bytes that nothing else uses, and the sources as long.
-        unsafe {
-            self.accumulate(
-                slice::from_raw_parts_mut(dest, len),
-                &Inputs::from_parts(srcs, count),
-                0,
-            )
-        }
+        unsafe { self.accumulate(slice::from_raw_parts_mut(dest, len), srcs, 0) }
     }
 
     #[inline(never)]
-    pub(super) unsafe fn xor_parity(
-        &self,
-        dest: *mut u8,
-        srcs: Addresses,
-        count: usize,
-        len: usize,
-    ) {
+    pub(super) unsafe fn xor_parity(&self, dest: *mut u8, mut srcs: Inputs<'_>, len: usize) {
         // SAFETY: `dest` is `len` bytes that nothing else uses, and the sources as long. It is
         // initialised before a slice is made of it: by a caller who gave slices, or else here.
         unsafe {
-            let mut srcs = Inputs::from_parts(srcs, count);
             let whole_slices = srcs.as_slices().is_some();
             if self.parity.is_none() || !whole_slices {
                 dest.write_bytes(0, len);
             }
             let dest = slice::from_raw_parts_mut(dest, len);
             if let Some(parity) = self.parity {
-                call_safe(parity, dest, srcs.take(if whole_slices { count } else { WINDOWS }), 0);
+                call_safe(
+                    parity,
+                    dest,
+                    srcs.take(if whole_slices { usize::MAX } else { WINDOWS }),
+                    0,
+                );
             }
             if srcs.len() > 0 {
-                self.accumulate(dest, &srcs, 0);
+                self.accumulate(dest, srcs, 0);
             }
         }
     }
@@ -160,28 +152,22 @@ impl User {
             while let Some(piece) = left.take_up_to(UPDATE_PIECE) {
                 // Parity is made from the copy, so the two agree even if `new` changes meanwhile.
                 let parity = slice::from_raw_parts_mut(parity.add(piece.start), piece.len());
-                self.accumulate(parity, &Inputs::of_pointers(&data_alone), piece.start);
+                self.accumulate(parity, Inputs::of_pointers(&data_alone), piece.start);
                 copy_once(data.add(piece.start), new.add(piece.start), piece.len());
-                self.accumulate(parity, &Inputs::of_pointers(&data_alone), piece.start);
+                self.accumulate(parity, Inputs::of_pointers(&data_alone), piece.start);
             }
         }
     }
 
     #[inline(never)]
-    pub(super) unsafe fn first_bad_byte(
-        &self,
-        bufs: Addresses,
-        count: usize,
-        span: Span,
-    ) -> Option<usize> {
+    pub(super) unsafe fn first_bad_byte(&self, bufs: Inputs<'_>, span: Span) -> Option<usize> {
         // SAFETY: each buffer is valid over `span`, and each piece of the sums stands for a part of it.
         unsafe {
-            let bufs = Inputs::from_parts(bufs, count);
             if let Some(outcome) = self.check.and_then(|check| call_check(check, bufs, span)) {
                 return outcome;
             }
             match self.accumulate {
-                Accumulate::Simd { first_bad_byte, .. } => first_bad_byte(&bufs, span),
+                Accumulate::Simd { first_bad_byte, .. } => first_bad_byte(bufs, span),
                 Accumulate::Safe(accumulate) => first_nonzero_sum(span, |sums, offset| {
                     call_safe(accumulate, sums, bufs, offset)
                 }),
@@ -232,7 +218,7 @@ unsafe fn call_check(check: CheckFn, bufs: Inputs<'_>, span: Span) -> Option<Opt
 /// # Safety
 ///
 /// Each buffer must be valid over `span`, and unchanged during the call.
-#[inline(always)]
+#[inline]
 pub(super) unsafe fn for_each_group<const GROUP: usize>(
     mut bufs: Inputs<'_>,
     span: Span,
@@ -263,7 +249,7 @@ pub(super) fn first_nonzero_sum(
         add(sums, piece.start);
         let (alone, whole) = ([sums.as_ptr()], Span::whole(sums.len()));
         // SAFETY: the list is of one buffer, which is that long.
-        if let Some(at) = unsafe { first_bad_byte_in_scalar(&Inputs::of_pointers(&alone), whole) } {
+        if let Some(at) = unsafe { first_bad_byte_in_scalar(Inputs::of_pointers(&alone), whole) } {
             return Some(piece.start.wrapping_add(at));
         }
     }
@@ -278,6 +264,6 @@ pub(super) fn first_nonzero_sum(
 unsafe fn copy_once(dest: *mut u8, src: *const u8, len: usize) {
     // SAFETY: a fold of one input is a copy, and integer code runs anywhere.
     unsafe {
-        dispatch::pass::<Fallback, FOLD>(dest, src, &Inputs::of_pointers(&[]), Span::whole(len))
+        dispatch::pass::<Fallback, FOLD>(dest, src, Inputs::of_pointers(&[]), Span::whole(len))
     }
 }

@@ -7,7 +7,9 @@ use super::XorBlockTemplate;
 use super::user::{Accumulate, first_nonzero_sum, for_each_group};
 use crate::cpu::{Cpu, Features};
 use crate::fpu::{FpuGuard, RegisterSet, saves_on_the_stack, section};
-use crate::job::{Fold, first_bad_byte_in_scalar, in_scalar, in_sections, worth_a_section};
+use crate::job::{
+    Fold, Job, Progress, first_bad_byte_in_scalar, in_scalar, in_sections, worth_a_section,
+};
 use crate::pass::{Inputs, Span};
 
 /// The most sources that a user's loop is given at once.
@@ -69,44 +71,46 @@ impl XorBlockTemplate {
 ///
 /// Each source must have `dest.len()` bytes from `offset`, and this CPU and `G` must be able to run
 /// `T`.
-unsafe fn guarded<T: SimdXor, G: FpuGuard>(dest: &mut [u8], srcs: &Inputs<'_>, offset: usize) {
+unsafe fn guarded<T: SimdXor, G: FpuGuard>(dest: &mut [u8], srcs: Inputs<'_>, offset: usize) {
     let whole = Span { start: offset, end: offset.wrapping_add(dest.len()) };
     // A job indexes every buffer by the same offsets.
     let dest = dest.as_mut_ptr().wrapping_sub(offset);
-    let job = Fold::new(dest, dest, *srcs, whole);
+    let job = Fold::new(dest, dest, srcs, whole);
     // SAFETY: the caller's contract. A job worth a section is a line or more.
     unsafe {
-        let worth_it = worth_a_section::<G>(&job, T::REGISTERS);
-        if let Some(left) = if worth_it { in_own_sections::<T, G>(&job) } else { Some(whole) } {
-            in_scalar(Fold { span: left, ..job });
+        let progress = match worth_a_section::<G>(&job, T::REGISTERS) {
+            true => in_own_sections::<T, G>(&job),
+            false => Progress::Declined(offset),
+        };
+        if let Progress::Declined(at) = progress {
+            in_scalar(job.rest_from(at));
         }
     }
 }
 
-/// Returns what is left for scalar code, which can then run without the guard on the stack.
+/// A frame of its own lets scalar code finish the job without the guard on the stack.
 ///
 /// # Safety
 ///
 /// As for [`guarded`], with a job of a line or more.
 #[inline(never)]
-unsafe fn in_own_sections<T: SimdXor, G: FpuGuard>(job: &Fold<'_>) -> Option<Span> {
+unsafe fn in_own_sections<T: SimdXor, G: FpuGuard>(job: &Fold<'_>) -> Progress {
     // SAFETY: the caller's contract, and `T`'s. `in_sections` calls the loop inside a section, on a
     // line or more of `dest`, which nothing else uses meanwhile.
-    let outcome = unsafe {
+    unsafe {
         in_sections(pin!(G::default()), T::REGISTERS, job, |span| {
             let window = slice::from_raw_parts_mut(job.dest.wrapping_add(span.start), span.len());
             for_each_group::<MAX_SOURCES>(job.rest, span, |group| T::accumulate(window, group));
             None
         })
-    };
-    outcome.err()
+    }
 }
 
 /// # Safety
 ///
 /// There must be a buffer, each must be valid over `span`, and this CPU and `G` must be able to run
 /// `T`.
-unsafe fn first_bad_byte<T: SimdXor, G: FpuGuard>(bufs: &Inputs<'_>, span: Span) -> Option<usize> {
+unsafe fn first_bad_byte<T: SimdXor, G: FpuGuard>(bufs: Inputs<'_>, span: Span) -> Option<usize> {
     // SAFETY: the caller's contract, and the sums stand for a piece of `span` from `offset`.
     unsafe {
         if const { saves_on_the_stack::<G>() } {
@@ -120,12 +124,11 @@ unsafe fn first_bad_byte<T: SimdXor, G: FpuGuard>(bufs: &Inputs<'_>, span: Span)
 /// # Safety
 ///
 /// As for [`guarded`] from offset 0, with a length of a line or more.
-unsafe fn without_fallback<T: SimdXor, G: FpuGuard>(dest: &mut [u8], srcs: &Inputs<'_>) -> bool {
+unsafe fn without_fallback<T: SimdXor, G: FpuGuard>(dest: &mut [u8], srcs: Inputs<'_>) -> bool {
     let span = Span::whole(dest.len());
     // SAFETY: the caller's contract, and `T`'s. The loop runs only inside the section.
     unsafe {
-        let work =
-            || for_each_group::<MAX_SOURCES>(*srcs, span, |group| T::accumulate(dest, group));
+        let work = || for_each_group::<MAX_SOURCES>(srcs, span, |group| T::accumulate(dest, group));
         srcs.len() == 0 || section(pin!(G::default()), T::REGISTERS, work).is_some()
     }
 }

@@ -16,8 +16,8 @@ const CR4_OSXSAVE: usize = 1 << 18;
 
 /// What `enter` changed.
 pub(in crate::arch) struct Control {
-    interrupts_were_on: bool,
-    cleared_ts: bool,
+    /// `EFLAGS_IF` if it cleared that flag, and `CR0_TS` if that one.
+    cleared: usize,
 }
 
 impl Control {
@@ -91,11 +91,11 @@ impl Control {
             let set_up = cr0 & CR0_EM == 0 && (cr4_bits == 0 || cr4_bits & !read_cr4() == 0);
             // Lazy FPU switching: the registers hold another task's state, which is saved and put
             // back like any other.
-            let cleared_ts = set_up && cr0 & CR0_TS != 0;
-            if cleared_ts {
+            let ts = if set_up { cr0 & CR0_TS } else { 0 };
+            if ts != 0 {
                 asm!("clts", options(nostack, preserves_flags));
             }
-            (Self { interrupts_were_on: flags & EFLAGS_IF != 0, cleared_ts }, set_up)
+            (Self { cleared: (flags & EFLAGS_IF) | ts }, set_up)
         }
     }
 
@@ -106,10 +106,10 @@ impl Control {
     pub(in crate::arch) unsafe fn leave(&self) {
         // SAFETY: this is ring 0, and both steps put back what `enter` found.
         unsafe {
-            if self.cleared_ts {
+            if self.cleared & CR0_TS != 0 {
                 write_cr0(read_cr0() | CR0_TS);
             }
-            if self.interrupts_were_on {
+            if self.cleared & EFLAGS_IF != 0 {
                 asm!("sti", options(nostack, preserves_flags));
             }
         }

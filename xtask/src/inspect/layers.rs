@@ -7,9 +7,12 @@
 pub const ENTRY_POINTS: &str =
     r"^raid_xor::template::built_in::(streamed_fold|fold|update|check)::<.*>$";
 const FOLDS: &str = "^raid_xor::template::built_in::fold::<.*>$";
+const CHECKS: &str = "^raid_xor::template::built_in::check::<.*>$";
 const USER_FOLDS: &str =
     "^raid_xor::template::user_simd::(guarded|without_fallback|first_bad_byte)::<.*>$";
 const PASSES: &str = r"^raid_xor::pass::dispatch::(pass|update)::<.*>$|XorLoop>::check_list$";
+
+const SIMD_PASSES: &str = r"^raid_xor::pass::dispatch::(pass|update)::<raid_xor::arch::.*>$|^<raid_xor::arch::.*XorLoop>::check_list$";
 
 const INIT_CALLBACKS: &str = r"::arch_init(::)?<.*\{closure|::why_unsupported$";
 const CALIBRATION_CALLBACKS: &str = r"::calibrate\w*((::)?<.*>)?::\{closure";
@@ -33,6 +36,11 @@ pub const LAYERS: &[Layer] = &[
         starts: &["^bare::jobs::", INIT_CALLBACKS, CALIBRATION_CALLBACKS, SELF_TESTS],
         pointees: &[ENTRY_POINTS, USER_FOLDS],
     },
+    // One that only checks.
+    Layer {
+        starts: &["^bare::jobs::(check|check_from|raw_check|mismatches)$", "::unchecked::search$"],
+        pointees: &[CHECKS, USER_FOLDS],
+    },
     // The jobs of a user's template.
     Layer { starts: &["^<raid_xor::template::user::User>::"], pointees: &[USER_FOLDS] },
     // Those of one in safe Rust, whose own code is not ours to bound.
@@ -41,5 +49,7 @@ pub const LAYERS: &[Layer] = &[
         starts: &[ENTRY_POINTS, USER_FOLDS, "^raid_xor::job::run::in_scalar::<"],
         pointees: &[PASSES],
     },
+    // Inside a section.
+    Layer { starts: &["^raid_xor::job::run::run_in_pieces::<"], pointees: &[SIMD_PASSES] },
     Layer { starts: &[PASSES], pointees: &[] },
 ];

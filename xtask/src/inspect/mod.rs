@@ -95,13 +95,15 @@ fn inspect(
 }
 
 fn check_stack(code: &Code, calls: &Calls<'_>, level: &str) -> [Result<String>; 2] {
+    // Only beside a guard that saves nothing does a check keep its partial sums on the stack.
+    const SUMS: &str = "::with_sums_on_stack";
+    const FOR_SUMS: i64 = 768;
     let (jobs, set_up) = if level == "0" { (4096, 8192) } else { (2048, 3072) };
     [(JOBS, jobs, "any job"), (SET_UP, set_up, "init, registration and calibration")].map(
         |(roots, budget, what)| {
-            Ok(format!(
-                "{} bytes of stack for {what}",
-                Stack::new(code, calls)?.bound(roots, budget)?
-            ))
+            let stock = Stack::new(code, calls, Some(SUMS))?.bound(roots, budget)?;
+            let any = Stack::new(code, calls, None)?.bound(roots, budget + FOR_SUMS)?;
+            Ok(format!("{stock} bytes of stack for {what}, or {any} if the guard saves nothing"))
         },
     )
 }

@@ -93,14 +93,22 @@ pub struct Stack<'a> {
     calls: &'a Calls<'a>,
     frames: Frames,
     return_address: i64,
+    /// Functions whose names contain this are left out.
+    except: Option<&'a str>,
     /// `None` while a function's callees are being measured.
     known: BTreeMap<Node, Option<Deepest>>,
 }
 
 impl<'a> Stack<'a> {
-    pub fn new(code: &Code, calls: &'a Calls<'a>) -> Result<Self> {
+    pub fn new(code: &Code, calls: &'a Calls<'a>, except: Option<&'a str>) -> Result<Self> {
         let return_address = code.stack.return_address.try_into()?;
-        Ok(Self { calls, frames: Frames::new(code)?, return_address, known: BTreeMap::new() })
+        Ok(Self {
+            calls,
+            frames: Frames::new(code)?,
+            return_address,
+            except,
+            known: BTreeMap::new(),
+        })
     }
 
     /// The most that a call of any of `roots` can use. Over `budget`, the error shows the chain.
@@ -139,6 +147,9 @@ impl<'a> Stack<'a> {
         let mut deepest = Deepest { total: depths.iter().copied().max().unwrap_or(0), next: None };
         for (it, depth) in function.instructions.iter().zip(depths) {
             for callee in self.calls.callees(node, it) {
+                if self.except.is_some_and(|it| self.calls.function(callee).name().contains(it)) {
+                    continue;
+                }
                 let pushed = if it.kind == Kind::Call { self.return_address } else { 0 };
                 let total = depth + pushed + self.measure(callee)?;
                 if total > deepest.total {
