@@ -13,6 +13,7 @@ const USER_FOLDS: &str =
 const PASSES: &str = r"^raid_xor::pass::dispatch::(pass|update)::<.*>$|XorLoop>::check_list$";
 
 const SIMD_PASSES: &str = r"^raid_xor::pass::dispatch::(pass|update)::<raid_xor::arch::.*>$|^<raid_xor::arch::.*XorLoop>::check_list$";
+const SIMD_SUMS: &str = r"^raid_xor::pass::dispatch::pass::<raid_xor::arch::.*>$|^<raid_xor::arch::.*XorLoop>::check_list$";
 
 const INIT_CALLBACKS: &str = r"::arch_init(::)?<.*\{closure|::why_unsupported$";
 const CALIBRATION_CALLBACKS: &str = r"::calibrate\w*((::)?<.*>)?::\{closure";
@@ -51,5 +52,10 @@ pub const LAYERS: &[Layer] = &[
     },
     // Inside a section.
     Layer { starts: &["^raid_xor::job::run::run_in_pieces::<"], pointees: &[SIMD_PASSES] },
+    // Inside one that is no update.
+    Layer {
+        starts: &["^raid_xor::job::run::run_in_pieces::<.*(Fold|Check<.*>)>$"],
+        pointees: &[SIMD_SUMS],
+    },
     Layer { starts: &[PASSES], pointees: &[] },
 ];
