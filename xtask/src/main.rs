@@ -38,7 +38,7 @@ enum Command {
     /// Run a user's test under Miri and the sanitizers, and the portable logic under Miri.
     SanitizerTest,
     /// Check the C library's archives, and run C and C++ programs on the hosted one.
-    CTest,
+    CTest(c_test::Args),
     /// Boot the test kernels under QEMU and Bochs.
     QemuTest(qemu_test::Args),
     /// Check the bare builds' instructions, code size and stack use.
@@ -62,7 +62,7 @@ fn main() -> ExitCode {
         Command::CrossTest(args) => cross_test::run(args),
         Command::TargetTest => target_test::run(),
         Command::SanitizerTest => sanitizer_test::run(),
-        Command::CTest => c_test::run(),
+        Command::CTest(args) => c_test::run(args),
         Command::LinuxTest(args) => linux_test::run(args),
         Command::PackageTest => package::run(),
         Command::Inspect(args) => inspect::run(args),

@@ -13,7 +13,7 @@ pub fn run() -> Result<()> {
     step("host tests", host_tests);
     step("inspect", || inspect::run(inspect::Args::default()));
     step("qemu-test", || qemu_test::run(qemu_test::Args::default()));
-    step("c-test", c_test::run);
+    step("c-test", || c_test::run(c_test::Args::default()));
     step("cross-test", || cross_test::run(cross_test::Args::default()));
     step("target-test", target_test::run);
     step("sanitizer-test", sanitizer_test::run);
