@@ -4,5 +4,6 @@ SECTIONS {
   .text : { *(.text .text.* .rodata .rodata.*) }
   . = ALIGN(4K);
   .data : { *(.data .data.* .got) }
+  . = ALIGN(4K);
   .bss : { *(.bss .bss.*) }
 }

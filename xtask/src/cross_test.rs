@@ -1,7 +1,7 @@
 //! `cargo xtask cross-test`: the library's host tests, with their guard pages and long jobs, for
 //! other architectures under qemu-user.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use xshell::{Cmd, Shell};
 
 use crate::arch::{self, Arch, Hosted};
@@ -36,7 +36,12 @@ pub fn run(Args { filter }: Args) -> Result<()> {
 
 fn run_suite(hosted: &Hosted, cpu: &str, templates: &[&str]) -> Result<String> {
     tool::require(&[hosted.gcc, hosted.qemu_user])?;
-    let log = capture(cargo_test(&shell()?, hosted, cpu)?)?;
+    let log = capture(cargo_test(&shell()?, hosted, cpu)?).map_err(|error| {
+        let log = error.to_string();
+        anyhow!(
+            log.lines().filter(|line| !line.ends_with(" ... ok")).collect::<Vec<_>>().join("\n")
+        )
+    })?;
     let passed: Vec<_> = log
         .lines()
         .filter_map(|line| line.strip_prefix("test ")?.strip_suffix(" ... ok"))
@@ -57,6 +62,7 @@ fn cargo_test<'a>(sh: &'a Shell, hosted: &Hosted, cpu: &str) -> Result<Cmd<'a>> 
     Ok(Target::require_hosted(hosted.target)?
         .cargo(sh, "test", &root().join("target/cross"), &rustflags)
         .args(["--locked", "--profile", "emulated", "--package", "raid-xor", "--lib", "--tests"])
+        .arg("--no-fail-fast")
         .args(arch::feature_flag(hosted.target))
         .args(["--", "--format", "pretty"])
         .env(runner, format!("{} -cpu {cpu}", hosted.qemu_user.path()?.display()))
