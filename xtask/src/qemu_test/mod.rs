@@ -9,7 +9,7 @@ mod guest;
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
-use self::case::Case;
+use self::case::{Case, Program};
 use crate::arch::Arch;
 use crate::report;
 use crate::setup::tool;
@@ -41,6 +41,8 @@ pub fn run(args: Args) -> Result<()> {
     });
     let images = guest::build_all(cases.iter().map(|case| case.guest).collect());
 
+    // Unoptimised guests take longest, so no core should be left with one at the end.
+    cases.sort_by_key(|case| case.guest.program != Program::Checks("dev"));
     cases.iter().par_bridge().for_each(|case| match &images[&case.guest] {
         Ok(image) => report::case(&title(case), boot(case, image, args.verbose)),
         Err(error) => report::stopped(&title(case), error),

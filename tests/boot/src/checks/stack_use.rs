@@ -1,6 +1,8 @@
 //! Measures the stack that jobs, set-up and the RAID 5 example take under the stock guard.
 
+use core::fmt::Write;
 use core::hint::black_box;
+use core::sync::atomic::Ordering::SeqCst;
 
 use raid_xor::{CALIBRATION_SCRATCH, Cpu, XorBlockTemplate, XorError, xor_active};
 
@@ -8,6 +10,7 @@ use super::painted_stack::PaintedStack;
 use super::ways_in::{MAX_MEMBERS, WAYS_IN, Way};
 use super::{state, user_templates};
 use crate::command_line::{set_up_with, words};
+use crate::console::Console;
 use crate::machine::StockGuard;
 use crate::{Board, Machine, raid5};
 
@@ -21,49 +24,78 @@ pub fn check(cpu: Cpu) {
     control.run(|| _ = black_box(&mut [0_u8; JOB_BOUND]));
     assert!(control.depth() > JOB_BOUND, "the paint does not show an overrun");
 
-    let set_up = measure_set_up(cpu);
+    let init = measure_init(cpu);
     let job = measure_jobs(cpu);
-    if OPTIMISED {
-        let example = measure_the_example();
-        println!("stack: job {job}, set-up {set_up}, RAID 5 example {example}");
-        assert!(example <= EXAMPLE_BOUND, "the example takes more than {EXAMPLE_BOUND} bytes");
-    } else {
-        println!("stack: job {job}, set-up {set_up}");
+    let example = OPTIMISED.then(measure_the_example);
+    let set_up = (!set_up_with("brief"))
+        .then(|| init.max(measure_registration(cpu)).max(measure_calibration()));
+
+    let figures = [
+        ("stack: job", Some(job), JOB_BOUND),
+        (", set-up", set_up, SET_UP_BOUND),
+        (", RAID 5 example", example, EXAMPLE_BOUND),
+    ];
+    let mut within_bounds = true;
+    for (label, bytes, bound) in figures {
+        let Some(bytes) = bytes else { continue };
+        _ = write!(Console, "{label} {bytes} of {bound}");
+        within_bounds &= bytes <= bound;
     }
-    assert!(job <= JOB_BOUND, "a job takes more than {JOB_BOUND} bytes");
-    assert!(set_up <= SET_UP_BOUND, "set-up takes more than {SET_UP_BOUND} bytes");
+    println!();
+    assert!(within_bounds, "that is too much stack");
 }
 
-fn measure_set_up(cpu: Cpu) -> usize {
-    let mut deepest = 0;
-    let mut measure = |name: &str, step: &mut dyn FnMut()| {
-        let mut stack = PaintedStack::FRESH;
-        stack.run(step);
-        println!("{:5} bytes: {name}", stack.depth());
-        deepest = deepest.max(stack.depth());
-    };
+/// Prints and returns the stack that `step` takes.
+fn measure(name: &str, step: impl FnMut()) -> usize {
+    let mut stack = PaintedStack::FRESH;
+    stack.run(step);
+    println!("{:5} bytes: {name}", stack.depth());
+    stack.depth()
+}
 
-    measure("init", &mut || _ = black_box(&raid_xor::arch_xor_init::<StockGuard>()));
-    measure("init with a Cpu", &mut || {
+fn measure_init(cpu: Cpu) -> usize {
+    let detecting = measure("init", || _ = black_box(&raid_xor::arch_xor_init::<StockGuard>()));
+    let told = measure("init with a Cpu", || {
         _ = black_box(&raid_xor::arch_xor_init_with::<StockGuard>(cpu));
     });
     assert!(is_chosen(xor_active()), "init chose wrongly");
+    detecting.max(told)
+}
 
-    let mut scratch = [0; CALIBRATION_SCRATCH];
-    raid_xor::xor_unforce();
-    measure("calibration", &mut || {
-        assert!(black_box(&raid_xor::calibrate_xor_blocks(Board::now, &mut scratch)).is_ok());
-    });
-
-    for template in
-        user_templates::all(cpu).chain(super::simd_templates().last()).filter(is_measured)
-    {
-        let registry = raid_xor::Registry::new();
-        let mut outcome = Ok(());
-        measure("registration", &mut || outcome = registry.register(template));
+fn measure_registration(cpu: Cpu) -> usize {
+    let templates = user_templates::all(cpu).chain(super::simd_templates().last());
+    // An unoptimised self-test takes a second, and calibration runs that of init's choice.
+    let count = if OPTIMISED { usize::MAX } else { 1 };
+    let depths = templates.take(count).map(|template| {
+        let (registry, mut outcome) = (raid_xor::Registry::new(), Ok(()));
+        let depth = measure("registration", || outcome = registry.register(template));
         assert!(matches!(outcome, Ok(()) | Err(XorError::GuardDeclined { .. })), "{outcome:?}");
+        depth
+    });
+    depths.max().unwrap()
+}
+
+/// This comes last, because it may replace templates.
+fn measure_calibration() -> usize {
+    raid_xor::xor_unforce();
+    // Timing an unoptimised integer loop takes an emulator seconds. Init's choice is still timed.
+    for stand_in in user_templates::STAND_INS.iter().filter(|_| !OPTIMISED) {
+        if words("choose").any(|name| name == stand_in.name()) && !is_chosen(stand_in) {
+            raid_xor::xor_register(stand_in).unwrap();
+        }
     }
-    deepest
+    user_templates::BROKEN.store(true, SeqCst);
+
+    let (mut scratch, mut timed) = ([0; CALIBRATION_SCRATCH], false);
+    let mut clock = || {
+        timed = true;
+        Board::now()
+    };
+    let depth = measure("calibration", || {
+        assert!(black_box(&raid_xor::calibrate_xor_blocks(&mut clock, &mut scratch)).is_ok());
+    });
+    assert!(timed, "calibration was skipped");
+    depth
 }
 
 /// The example runs on init's choice, and must open sections there.
@@ -81,7 +113,7 @@ fn is_chosen(template: &XorBlockTemplate) -> bool {
     words("choose").last() == Some(template.name())
 }
 
-/// A slow emulator measures only the template that no other can run.
+/// A machine that is booted for the sake of one template measures only its jobs.
 fn is_measured(template: &&XorBlockTemplate) -> bool {
     is_chosen(template) || !set_up_with("brief")
 }
@@ -130,7 +162,7 @@ fn measure_jobs(cpu: Cpu) -> usize {
         run(&SHORT);
         run(&touching(if simd { 4096 } else { 0 }));
         if is_chosen(template) {
-            run(&LONG);
+            run(if simd || OPTIMISED { &LONG } else { &LONG[..1] });
             when_the_guard_declines(|| run(&touching(4096)));
         } else if simd {
             when_the_guard_declines(|| run(&[(3, 2048), (15, 512), (20, 512)]));

@@ -58,6 +58,6 @@ pub fn cases() -> Vec<Case> {
             .saying("not run at EL3; supply a guard"),
     ];
     cases.extend(max.on_a_painted_stack());
-    cases.extend(longest_vectors.on_a_painted_stack());
+    cases.extend(longest_vectors.set_up("sve,brief").on_a_painted_stack());
     cases
 }
