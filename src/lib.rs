@@ -332,7 +332,8 @@ pub fn xor_force(template: &'static XorBlockTemplate) {
 }
 
 /// Lifts a force, yours or init's, so that calibration can race your templates against `avx512`.
-/// The active template stays until a calibration or a registration replaces it.
+/// The active template stays until a calibration or a registration replaces it. On Arm, wait until
+/// the MMU is on.
 ///
 /// ```
 /// use raid_xor::{CALIBRATION_SCRATCH, arch_xor_init, calibrate_xor_blocks, shim, xor_unforce};

@@ -218,16 +218,37 @@ fn a_candidate_that_fails_its_self_test_is_never_picked() {
 }
 
 #[test]
-fn a_candidate_that_is_wrong_only_beyond_two_pages_is_never_picked() {
+fn a_candidate_that_is_wrong_only_beyond_what_registration_tests_is_never_picked() {
     static SHORT_SIGHTED: XorBlockTemplate =
         XorBlockTemplate::new("short-sighted", |dest, srcs| {
             NOW.set(NOW.get() + 1);
-            let len = dest.len().min(8192);
+            let len = dest.len().min(9000);
             bytewise(&mut dest[..len], srcs);
         });
     let registry = registry();
     registry.register(&SHORT_SIGHTED).unwrap();
     assert_eq!(calibrate(&registry, || NOW.get()).chosen().name(), "best-at-four");
+}
+
+#[test]
+fn a_candidate_that_is_withdrawn_while_it_is_timed_is_not_picked() {
+    static FAILING: XorBlockTemplate = XorBlockTemplate::new("failing", |dest, srcs| {
+        NOW.set(NOW.get() + 1);
+        if !BROKEN.get() {
+            XOR_BLOCK_32REGS.xor_gen(dest, srcs).unwrap();
+        }
+    });
+    let registry = registry();
+    BROKEN.set(false);
+    registry.register(&FAILING).unwrap();
+    let report = calibrate(&registry, || {
+        if !BROKEN.replace(true) {
+            registry.register(&FAILING).unwrap_err();
+        }
+        NOW.get()
+    });
+    BROKEN.set(false);
+    assert_eq!(report.chosen().name(), "32regs", "{report}");
 }
 
 #[test]

@@ -24,7 +24,7 @@ fn first_bad_byte(bufs: &[&[u8]]) -> Option<usize> {
 }
 
 /// Each with the job that it gets wrong.
-static WRONG: [(XorBlockTemplate, &str); 17] = [
+static WRONG: [(XorBlockTemplate, &str); 18] = [
     (XorBlockTemplate::new("does-nothing", |_, _| {}), "xor_gen"),
     (
         XorBlockTemplate::new("one-bit-wrong", |dest, srcs| {
@@ -46,6 +46,15 @@ static WRONG: [(XorBlockTemplate, &str); 17] = [
         }),
         "xor_gen",
     ),
+    (
+        XorBlockTemplate::new("wrong-when-aligned", |dest, srcs| {
+            let mut starts = srcs.iter().map(|src| src.as_ptr()).chain([dest.as_ptr()]);
+            if srcs.len() < 2 || starts.any(|start| start.addr() % 64 != 0) {
+                bytewise(dest, srcs);
+            }
+        }),
+        "xor_gen",
+    ),
     (wrong_for::<6, 7>("six-or-seven"), "xor_gen"),
     (wrong_for::<11, 11>("eleven"), "xor_gen"),
     (wrong_for::<17, { usize::MAX }>("past-sixteen"), "xor_gen"),
@@ -59,7 +68,7 @@ static WRONG: [(XorBlockTemplate, &str); 17] = [
     ),
     (
         plain("short-update").with_update(|parity, data, new| {
-            let len = parity.len().min(2048);
+            let len = parity.len().min(if cfg!(target_has_atomic = "64") { 4096 } else { 2048 });
             bytewise(&mut parity[..len], &[data, new]);
             data.copy_from_slice(new);
         }),
@@ -87,7 +96,9 @@ static WRONG: [(XorBlockTemplate, &str); 17] = [
 fn wrong_templates_fail_the_oracle_and_the_self_test_and_are_not_registered() {
     let registry = Registry::new();
     for (template, job) in &WRONG {
-        let mut outcomes = [5, 6, 11, 33].into_iter().map(|count| verify(template, 5003, count));
+        let mut outcomes = [5, 6, 11, 33]
+            .into_iter()
+            .map(|count| verify(template, if count == 11 { 8192 } else { 5003 }, count));
         assert!(outcomes.any(|it| it.is_err_and(|error| error.contains(job))), "{template:?}");
         let failure = XorError::SelfTestFailed { template: template.name(), job };
         assert_eq!(template.self_test(), Err(failure));

@@ -4,8 +4,8 @@ use super::{Job, MAX_PIECE, NARROW, is_one_piece, worth_aligning};
 use crate::pass::dispatch::{self, LoopTable};
 use crate::pass::{FOLD, Inputs, LINE, Span, XorLoop};
 
-/// From these lengths `dest` will not stay in L1 (for a copy) or L2, so reading its old contents
-/// into the cache is all waste.
+/// A copy this long overflows L1, and any other job this long overflows L2. Reading the old contents
+/// of `dest` into the cache is then all waste.
 const STREAM_COPY_FROM: usize = 32 * 1024;
 const STREAM_FROM: usize = 1024 * 1024;
 
@@ -81,6 +81,12 @@ impl Job for Fold<'_> {
     #[inline(always)]
     fn buffers(&self) -> usize {
         self.rest.len().wrapping_add(if self.first == self.dest { 1 } else { 2 })
+    }
+
+    /// Scalar code copies about twice as fast as it XORs.
+    #[inline(always)]
+    fn work_bytes(&self) -> usize {
+        if self.rest.len() == 0 { self.span.len() } else { self.touched_bytes() }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

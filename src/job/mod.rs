@@ -64,6 +64,12 @@ pub(crate) trait Job: Copy {
     fn touched_bytes(&self) -> usize {
         self.span().len().saturating_mul(self.buffers())
     }
+
+    /// What to weigh against the cost of a guard.
+    #[inline(always)]
+    fn work_bytes(&self) -> usize {
+        self.touched_bytes()
+    }
 }
 
 /// The buffer to align pieces to: `own`, unless the last two sources agree on another alignment.

@@ -68,7 +68,7 @@ unsafe fn under_guard<L: XorLoop, G: FpuGuard>(job: impl Job, registers: Registe
 /// Whether `job` is long enough for vectors, and for `G` to be worth opening.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn worth_a_section<G: FpuGuard>(job: &impl Job, registers: RegisterSet) -> bool {
-    job.span().len() >= LINE && job.touched_bytes() >= G::min_section_bytes(registers)
+    job.span().len() >= LINE && job.work_bytes() >= G::min_section_bytes(registers)
 }
 
 /// # Safety

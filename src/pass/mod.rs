@@ -22,7 +22,7 @@ pub(crate) const WIDEST_PASS: usize = 12;
 pub(crate) type Op = u8;
 /// Stores the sum to `dest`, which may be the first input.
 pub(crate) const FOLD: Op = 0;
-/// Writes [`XorLoop::RESIDUE`] bytes at `dest` itself, which is aligned to 16. They are all zero if
+/// Writes [`XorLoop::RESIDUE`] bytes at `dest`, without the span's offset. It is aligned to 16. They are all zero if
 /// the inputs XOR to zero, and otherwise not.
 pub(crate) const CHECK: Op = 1;
 /// The inputs are parity, data and new. Stores the sum to `dest`, which is parity, and new to data.

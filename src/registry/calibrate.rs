@@ -102,7 +102,7 @@ pub(super) fn measure(
         }
     }
 
-    // A clock that moves between two readings is as fine as it can be. Others have to be watched.
+    // If back-to-back readings differ, the tick is too short to matter. Otherwise measure it.
     let mut tick = if moved_at_once > 0 { 0 } else { u32::MAX };
     for (place, speed) in keep_rolled(&mut speeds[..]).iter_mut().enumerate() {
         let Some(template) = timed(place) else {

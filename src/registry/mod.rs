@@ -206,10 +206,17 @@ impl Registry {
     ) -> Result<Calibration, XorError> {
         let mut speeds = [Speed::Unmeasured; MAX_TEMPLATES];
         calibrate::measure(candidates, failed, &mut speeds, now_ns, scratch);
-        let winner = plain(calibration::winner(candidates, &speeds).unwrap_or(self.active()));
         self.locked(|| {
+            // It may have been withdrawn since its self-test here.
+            let is_listed = |it: &&XorBlockTemplate| {
+                self.find(it.name()).is_some_and(|listed| ptr::eq(listed, *it))
+            };
+            let winner = calibration::winner(candidates, &speeds).filter(is_listed);
             let newest = self.generation.load(Relaxed) == generation;
-            self.active.update(|old| (newest && old.role == Role::Candidate).then_some(winner));
+            self.active.update(|old| {
+                (newest && old.role == Role::Candidate)
+                    .then(|| plain(winner.unwrap_or(old.template)))
+            });
         });
         Calibration::report(candidates, &speeds, self.active())
     }
@@ -237,11 +244,14 @@ impl Registry {
             return;
         }
         let is_it = |entry: Entry| ptr::eq(entry.template, template);
-        for slot in self.slots() {
-            slot.update(|old| is_it(old).then_some(VACANT));
-        }
         let fallback = |old| Entry { template: &XOR_BLOCK_32REGS, ..old };
-        self.active.update(|old| (is_it(old) && old.role != Role::Forced).then(|| fallback(old)));
+        self.locked(|| {
+            for slot in self.slots() {
+                slot.update(|old| is_it(old).then_some(VACANT));
+            }
+            self.active
+                .update(|old| (is_it(old) && old.role != Role::Forced).then(|| fallback(old)));
+        });
     }
 
     fn copy_list(&self, snapshot: &mut Snapshot, only_candidates: bool) {

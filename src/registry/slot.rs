@@ -15,9 +15,9 @@ const_assert!(align_of::<XorBlockTemplate>() > ROLE_BITS);
 /// What a slot says of its template.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
-    /// It is usable, and no more is said.
+    /// It is usable, but neither forced nor a candidate.
     Plain = 0,
-    /// It is entered in calibration, whose result may replace it.
+    /// In the list: calibration times it. As the active one: a calibration may replace it.
     Candidate = 1,
     /// Neither registration nor calibration may replace it.
     Forced = 2,

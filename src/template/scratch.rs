@@ -6,9 +6,9 @@ use core::slice;
 /// Runs `work` on scratch memory, for a caller who has none to give.
 #[cfg(target_has_atomic = "ptr")]
 pub(super) fn with_scratch<R>(work: impl FnOnce(&mut [u8]) -> R) -> R {
-    /// Enough to test a whole page.
     static SCRATCH: spin::mutex::SpinMutex<[u8; BYTES]> = spin::mutex::SpinMutex::new([0; BYTES]);
-    const BYTES: usize = 10 * 1024;
+    /// Enough to update a whole page. A target without 64-bit atomics may have little memory.
+    const BYTES: usize = if cfg!(target_has_atomic = "64") { 18 * 1024 } else { 10 * 1024 };
     work(&mut *SCRATCH.lock())
 }
 

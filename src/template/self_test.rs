@@ -15,8 +15,8 @@ const SHORT_LENGTHS: [usize; 10] = [0, 1, 7, 31, 63, 64, 65, 256, 512, 520];
 /// More than the longest step of any loop, then a vector, a word and a few bytes.
 const RAGGED: usize = 512 + LINE + 11;
 
-/// Sources are read-only, so they are all overlapping windows of the same noise, this far apart.
-const ALIGNED: usize = 8;
+/// Sources are read-only, so they are all overlapping windows of the same noise. Misaligned ones are
+/// this far apart.
 const MISALIGNED: usize = 9;
 
 /// One for each count, one for each short length, the longest that fits, and whole pages.
@@ -48,8 +48,9 @@ impl XorBlockTemplate {
     /// Compares all four jobs with a bytewise reference: for every count of sources up to 33, and
     /// lengths from none to over 4 KiB, aligned and not. Registration and calibration run it.
     ///
-    /// It works in 10 KiB of static memory, under a spin lock, so do not call it from an interrupt.
-    /// On a target with no compare-and-swap it uses the stack, and lengths up to 256 bytes.
+    /// It works in 18 KiB of static memory, under a spin lock, so do not call it from an interrupt,
+    /// a template or a guard. Microcontrollers get less: 10 KiB and updates to 2 KiB, or with no
+    /// compare-and-swap, the stack and lengths to 192 bytes.
     ///
     /// # Errors
     ///
@@ -102,7 +103,10 @@ impl<'a> Bench<'a> {
                 None => (4096, 4),
             },
         };
-        let spacing = if index < SHAPES { ALIGNED } else { MISALIGNED };
+        // Aligned ones start on lines, or with too many for that, on as large a power of two as fits.
+        let fits = |&spacing: &usize| spacing * sources <= WINDOWS_SPREAD;
+        let aligned = [LINE, 32, 16].into_iter().find(fits).unwrap_or(8);
+        let spacing = if index < SHAPES { aligned } else { MISALIGNED };
         Shape { noise: self.noise, len: len.min(longest), sources, spacing }
     }
 
@@ -117,7 +121,7 @@ impl<'a> Bench<'a> {
         let srcs = shape.sources_in(self.list);
         let dest = shape.dest_in(self.work, 0);
         // Streaming starts on a line.
-        if shape.spacing == ALIGNED && streamed_parity(template, dest, srcs) {
+        if shape.spacing != MISALIGNED && streamed_parity(template, dest, srcs) {
             require(shape.is_sum(dest, 1, sources), template, "xor_parity")?;
         }
         let dest = shape.dest_in(self.work, 0);
@@ -177,7 +181,7 @@ impl<'a> Shape<'a> {
     /// A copy of a window, at the start of `room` or a byte in.
     #[inline(never)]
     fn dest_in<'b>(&self, room: &'b mut [u8], window: usize) -> &'b mut [u8] {
-        let dest = split(split(room, self.spacing % ALIGNED).1, self.len).0;
+        let dest = split(split(room, usize::from(self.spacing == MISALIGNED)).1, self.len).0;
         dest.iter_mut().zip(self.window(window)).for_each(|(to, from)| *to = *from);
         dest
     }

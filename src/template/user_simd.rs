@@ -6,7 +6,7 @@ use core::slice;
 use super::XorBlockTemplate;
 use super::user::{Accumulate, first_nonzero_sum, for_each_group};
 use crate::cpu::{Cpu, Features};
-use crate::fpu::{FpuGuard, RegisterSet, saves_on_the_stack, section};
+use crate::fpu::{FpuGuard, RegisterSet, saves_on_the_stack};
 use crate::job::{
     Fold, Job, Progress, first_bad_byte_in_scalar, in_scalar, in_sections, worth_a_section,
 };
@@ -124,11 +124,15 @@ unsafe fn first_bad_byte<T: SimdXor, G: FpuGuard>(bufs: Inputs<'_>, span: Span) 
 /// # Safety
 ///
 /// As for [`guarded`] from offset 0, with a length of a line or more.
-unsafe fn without_fallback<T: SimdXor, G: FpuGuard>(dest: &mut [u8], srcs: Inputs<'_>) -> bool {
-    let span = Span::whole(dest.len());
-    // SAFETY: the caller's contract, and `T`'s. The loop runs only inside the section.
-    unsafe {
-        let work = || for_each_group::<MAX_SOURCES>(srcs, span, |group| T::accumulate(dest, group));
-        srcs.len() == 0 || section(pin!(G::default()), T::REGISTERS, work).is_some()
+unsafe fn without_fallback<T: SimdXor, G: FpuGuard>(dest: &mut [u8], mut srcs: Inputs<'_>) -> bool {
+    let (whole, dest) = (Span::whole(dest.len()), dest.as_mut_ptr());
+    while srcs.len() > 0 {
+        // A few at a time, so that they fit even a short section.
+        let job = Fold::new(dest, dest, srcs.take(MAX_SOURCES), whole);
+        // SAFETY: the caller's contract.
+        if let Progress::Declined(_) = unsafe { in_own_sections::<T, G>(&job) } {
+            return false;
+        }
     }
+    true
 }

@@ -30,6 +30,8 @@ enum LiveWidth {
 
 pub(crate) struct SaveArea {
     room: MaybeUninit<[u8; BYTES]>,
+    /// How far into the room its first line was at `save`. The guard may have moved since.
+    line_offset: MaybeUninit<u8>,
     live: MaybeUninit<LiveWidth>,
 }
 
@@ -52,8 +54,11 @@ macro_rules! transfer {
 }
 
 impl SaveArea {
-    pub(crate) const UNINIT: Self =
-        Self { room: MaybeUninit::uninit(), live: MaybeUninit::uninit() };
+    pub(crate) const UNINIT: Self = Self {
+        room: MaybeUninit::uninit(),
+        line_offset: MaybeUninit::uninit(),
+        live: MaybeUninit::uninit(),
+    };
 
     /// Whether it can save `registers`.
     pub(crate) fn prepare_for(registers: RegisterSet) -> bool {
@@ -76,6 +81,7 @@ impl SaveArea {
     pub(crate) fn min_section_bytes(registers: RegisterSet) -> usize {
         match registers {
             RegisterSet::Xmm => 512,
+            RegisterSet::Ymm => 1024,
             _ => 1536,
         }
     }
@@ -84,11 +90,11 @@ impl SaveArea {
     ///
     /// # Safety
     ///
-    /// The CPU must have `registers`, with CR0 and CR4 set up for them. The area must not move
-    /// until it is restored.
+    /// The CPU must have `registers`, with CR0 and CR4 set up for them.
     #[inline(always)]
     pub(crate) unsafe fn save(&mut self, registers: RegisterSet) -> bool {
         let room = first_line(&mut self.room);
+        self.line_offset.write(room.addr().wrapping_sub(self.room.as_ptr().addr()) as u8);
         // SAFETY: CR0 and CR4 allow these registers, the arms that need XCR0 test it, and each
         // image fits the room from its first line.
         unsafe {
@@ -116,9 +122,9 @@ impl SaveArea {
     /// Must follow a successful [`Self::save`] of the same registers, with the unit still on.
     #[inline(always)]
     pub(crate) unsafe fn restore(&mut self, registers: RegisterSet) {
-        let room = first_line(&mut self.room);
         // SAFETY: the unit is on, and each arm reads what `save` wrote.
         unsafe {
+            let room = self.saved_line();
             match registers {
                 #[cfg(target_arch = "x86")]
                 RegisterSet::Mmx => transfer!(room, "frstor [{room}]"),
@@ -135,6 +141,15 @@ impl SaveArea {
                 _ => {}
             }
         }
+    }
+
+    /// # Safety
+    ///
+    /// Must follow [`Self::save`].
+    #[inline(always)]
+    unsafe fn saved_line(&mut self) -> *mut u8 {
+        // SAFETY: `save` has written the offset, which is less than a line.
+        unsafe { self.room.as_mut_ptr().cast::<u8>().add(self.line_offset.assume_init().into()) }
     }
 
     /// Saves registers 0-5, and if any low register has an upper part that `vzeroupper` would lose,
@@ -215,9 +230,9 @@ impl SaveArea {
     /// As for [`Self::restore`].
     #[inline(never)]
     unsafe fn restore_low_registers(&mut self) {
-        let (start, line) = (self.room.as_mut_ptr(), first_line(&mut self.room));
         // SAFETY: `save_low_registers` wrote `live`, and the registers in the form that it names.
         unsafe {
+            let (line, start) = (self.saved_line(), self.room.as_mut_ptr());
             match self.live.assume_init() {
                 // Wide loads would mark the upper parts dirty, and slow the owner's SSE code.
                 LiveWidth::Xmm => {
