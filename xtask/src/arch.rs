@@ -135,7 +135,7 @@ const ARM_ROW: Row = Row {
     variants: &[THUMB_HARD_FLOAT, ARMV6],
     feature: None,
     qemu_system: Tool::program("qemu-system-arm", "qemu-system-arm"),
-    code: None,
+    code: Some(&code::ARM),
     oldest: ARM,
     hosted: &[Hosted {
         target: "armv7-unknown-linux-gnueabihf",
@@ -153,7 +153,7 @@ const LOONGARCH64_ROW: Row = Row {
     variants: &[LOONGARCH64_HARD_FLOAT],
     feature: None,
     qemu_system: loongarch::QEMU_SYSTEM,
-    code: None,
+    code: Some(&code::LOONGARCH64),
     oldest: LOONGARCH64,
     hosted: &[Hosted {
         target: "loongarch64-unknown-linux-gnu",

@@ -189,6 +189,112 @@ pub const AARCH64: Code = Code {
     max_text: None,
 };
 
+/// What ends the name of a conditional instruction on 32-bit Arm.
+macro_rules! condition {
+    () => {
+        "(?:eq|ne|hs|lo|mi|pl|vs|vc|hi|ls|ge|lt|gt|le)"
+    };
+}
+
+const Q8_UP: &str = "q([89]|1[0-5])|d(1[6-9]|[23][0-9])";
+
+/// A32 and Thumb-2. A conditional return is taken to fall through, and to raise the stack by nothing.
+pub const ARM: Code = Code {
+    disassembler: "--mattr=+neon,+db",
+    flow: Flow {
+        call: concat!("blx?", condition!(), "? .*|bx", condition!(), r" r\d+"),
+        branch: concat!("(b", condition!(), r"(\.w)?|cbn?z) .*"),
+        jump: r"(b|b\.w|bx|tb[bh]) .*|(ldr|add|mov)(\.w)? pc, .*",
+        stop: r"bx lr|mov pc, lr|pop(?:\.w)? .*pc\}|ldr pc, \[sp\].*|udf.*|trap",
+    },
+    stack: Stack {
+        writes: r"v?(push|pop).*|[\w.]+ sp[,!].*|.*\[sp.*\](!|, .*)",
+        lowers: &[
+            (r"sub(?:\.w|w)? sp, (?:sp, )?#(\d+)", 1),
+            (r"push(?:\.w)? (\{.*\})", 4),
+            (r"vpush (\{.*\})", 8),
+            (r"str .*\[sp, #(-\d+)\]!", 1),
+            // In Thumb code, an aligned frame's pointer passes through r4.
+            ("bfc (?:sp|r4), #0, #4|bic sp, sp, #15", 12),
+            ("bfc (?:sp|r4), #0, #3|bic sp, sp, #7", 4),
+        ],
+        raises: &[
+            (r"add(?:\.w|w)? sp, (?:sp, )?#(\d+)", 1),
+            (r"pop(?:\.w)? (\{.*\})", 4),
+            (r"vpop (\{.*\})", 8),
+            (r"ldr .*\[sp\], #(\d+)", 1),
+        ],
+        restores: concat!(
+            r"mov sp, r(4|7|11)|sub sp, r11, #\d+|cmp(\.w)? sp, .*|stm\w*(\.w)? sp, .*|ldm\w*(\.w)? sp, .*|",
+            "(v?pop|add|sub|mov|ldr)",
+            condition!(),
+            ".*"
+        ),
+        return_address: 0,
+    },
+    vector_registers: r"[qds]\d+",
+    // Detection and the guard reach the FPU's system registers with `vmrs` and `vmsr`.
+    vector_instructions: "v[^m].*|vmov.*",
+    // A step is 32 bytes: two vectors.
+    templates: &[Template {
+        step: Some(|sources| (sources + 1) + 2 * sources + 1 + 2),
+        ..template("neon", 6_000, allow("::Neon", "veor vorr vld1.8 vst1.8 vmov.i8", Q8_UP))
+    }],
+    guard: allow(GUARD, "vstmia vldmia", Q8_UP),
+    hard_float: Some(("thumbv7a-none-eabihf", "d([89]|1[0-5])|q[4-7]")),
+    atomic: "(ldrex|strex|swp).*",
+    slow_probe: None,
+    max_text: None,
+};
+
+pub const LOONGARCH64: Code = Code {
+    disassembler: "--mattr=+lasx",
+    flow: Flow {
+        call: r"bl .*|jirl \$ra, .*",
+        branch: "b(eq|ne|lt|le|gt|ge|ceq|cne)[uz]? .*",
+        jump: r"b .*|jr .*|jirl \$zero, .*",
+        stop: "ret|break .*|ud .*",
+    },
+    stack: Stack {
+        writes: r"[\w.]+ \$sp, .*",
+        lowers: &[(r"addi\.d \$sp, \$sp, (-\d+)", 1)],
+        raises: &[(r"addi\.d \$sp, \$sp, (\d+)", 1)],
+        restores: r"addi\.d \$sp, \$fp, -\d+",
+        return_address: 0,
+    },
+    vector_registers: r"[vx]r\d+|f[ats]\d+",
+    vector_instructions: "x?v.*|f.*",
+    // A step is 64 bytes. Each of its vectors has an offset to advance, and then comes the branch.
+    templates: &[
+        Template {
+            step: Some(|sources| 4 * ((sources + 1) + sources + 1 + 1) + 1),
+            ..template(
+                "lsx",
+                11_000,
+                allow("::Vectors<16>", "vxor.v vor.v vldx vstx vld vst vldi", "vr([89]|1[0-9])"),
+            )
+        },
+        Template {
+            step: Some(|sources| 2 * ((sources + 1) + sources + 1 + 1) + 1),
+            ..template(
+                "lasx",
+                7_500,
+                allow(
+                    "::Vectors<32>",
+                    "xvxor.v xvor.v xvldx xvstx xvld xvst xvldi",
+                    "xr([89]|1[0-3])",
+                ),
+            )
+        },
+    ],
+    guard: allow(GUARD, "xvst xvld vst vld", "[vx]r([89]|1[0-9])"),
+    hard_float: Some(("loongarch64-unknown-none", r"fs\d|[vx]r(2[4-9]|3[01])")),
+    // A swap whose result is dropped is how a store is made.
+    atomic: r"(ll|sc)\..*|am\S+ \$[^z].*",
+    slow_probe: None,
+    max_text: None,
+};
+
 pub const RISCV64: Code = Code {
     disassembler: "--mattr=+m,+a,+c,+d,+v",
     flow: Flow { call: "jalr? .*", branch: "b.*", jump: "jr? .*", stop: "ret|jr t0|unimp" },

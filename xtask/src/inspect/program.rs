@@ -131,22 +131,29 @@ impl Program {
                 }
                 continue;
             }
+            // 32-bit Arm has constants among its code, and jumps over the other instruction set's `isb`.
+            let is_data = words.iter().any(|word| [".word", ".short", ".byte"].contains(word));
+            let is_skipped = function.instructions.last().is_some_and(|it| it.kind == Kind::Jump);
             ensure!(
-                !words.contains(&"<unknown>"),
+                is_skipped || !words.contains(&"<unknown>"),
                 "cannot decode {} at {address:#x}",
                 function.name()
             );
             let is_remark = |word: &&str| word.starts_with('<') || ["#", "//", "@"].contains(word);
-            let mut text =
-                words[..words.iter().position(is_remark).unwrap_or(words.len())].join(" ");
+            let (words, remarks) =
+                words.split_at(words.iter().position(is_remark).unwrap_or(words.len()));
+            let mut text = if is_data { ".data".to_owned() } else { words.join(" ") };
             // x86's prefix gets a line of its own.
             if function.instructions.pop_if(|it| it.text == "lock").is_some() {
                 text.insert_str(0, "lock ");
             }
             let kind = kinds.iter().find(|(pattern, _)| pattern.is_match(&text));
             let kind = kind.map_or(Kind::Plain, |&(_, kind)| kind);
-            let target =
-                text.rsplit_once(" 0x").filter(|_| kind != Kind::Plain).and_then(|it| hex(it.1));
+            // LoongArch's branches give their distance instead. Its `jirl` starts from a register.
+            let distance = words.last().filter(|_| text.starts_with('b') && !remarks.is_empty());
+            let target = (text.rsplit_once(" 0x").and_then(|it| hex(it.1)))
+                .or_else(|| address.checked_add_signed(distance?.parse().ok()?))
+                .filter(|_| kind != Kind::Plain);
             let callee = target.and_then(|target| starts.get(&target)).copied();
             // A jump to its own start is a loop, but a call of it is recursion.
             let mentions = callee.filter(|&callee| callee != index || kind == Kind::Call);
