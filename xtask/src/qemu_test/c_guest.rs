@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use xshell::cmd;
 
 use super::case::{Case, Guest, Program};
-use super::cases::{aarch64, riscv64, x86};
+use super::cases::{aarch64, arm, loongarch64, riscv64, x86};
 use crate::arch;
 use crate::setup::tool::{self, Tool};
 use crate::setup::{capture, llvm, root, shell};
@@ -62,6 +62,29 @@ const AARCH64: Kernel = Kernel {
     is_flat: false,
 };
 
+const ARM: Kernel = Kernel {
+    label: "c-kernel,thumb",
+    target: arch::ARM,
+    compiler: Tool::program("arm-linux-gnueabihf-gcc", "gcc-arm-linux-gnueabihf"),
+    flags: "-march=armv7-a -mthumb -mfloat-abi=soft -mno-unaligned-access",
+    linker: "arm-linux-gnueabihf-ld",
+    link: "--defsym=BASE=0",
+    machine: "arm",
+    is_flat: true,
+};
+
+/// Debian 12 has no gcc for it.
+const LOONGARCH64: Kernel = Kernel {
+    label: "c-kernel,clang",
+    target: arch::LOONGARCH64,
+    compiler: Tool::program("clang-19", "clang-19 lld-19"),
+    flags: "--target=loongarch64-unknown-none -mabi=lp64s -mfpu=none",
+    linker: "ld.lld-19",
+    link: "--defsym=BASE=0x200000",
+    machine: "loongarch64",
+    is_flat: false,
+};
+
 const RISCV64: Kernel = Kernel {
     label: "c-kernel,lp64d",
     target: arch::RISCV64_HARD_FLOAT,
@@ -96,6 +119,8 @@ fn boots() -> Vec<(Kernel, Case)> {
         (X86, x86::BOCHS_32.on("corei3_cnl", "avx", mmx_to_avx)),
         (X86_RELEASED, x86::QEMU_32.on("max", "avx", "")),
         (AARCH64, aarch64::VIRT.on("max,sve-max-vq=2", "8regs,32regs,eor3", "neon,eor3")),
+        (ARM, arm::VERSATILE.on("cortex-a9", arm::OR_NEON, "neon")),
+        (LOONGARCH64, loongarch64::VIRT.on("la464", loongarch64::OR_LASX, "lsx,lasx")),
         (RISCV64, with_v),
         (RISCV64_M_MODE, Case { machine: from_reset, ..with_v }),
     ]

@@ -12,7 +12,7 @@ pub const VERSATILE: Case = Case::new(
 
 // Nothing is forced, and an emulator's vector unit may well lose the calibration.
 const SCALAR: &str = "arm4regs,8regs,32regs";
-const OR_NEON: &str = "arm4regs,8regs,32regs,neon";
+pub const OR_NEON: &str = "arm4regs,8regs,32regs,neon";
 
 pub fn cases() -> Vec<Case> {
     let with_neon = |cpu| VERSATILE.on(cpu, OR_NEON, "neon");

@@ -13,7 +13,7 @@ pub const VIRT: Case = Case::new(
 // Nothing is forced, and an emulator's vector unit may well lose the calibration.
 const SCALAR: &str = "8regs,8regs_prefetch,32regs,32regs_prefetch";
 const OR_LSX: &str = "8regs,8regs_prefetch,32regs,32regs_prefetch,lsx";
-const OR_LASX: &str = "8regs,8regs_prefetch,32regs,32regs_prefetch,lsx,lasx";
+pub const OR_LASX: &str = "8regs,8regs_prefetch,32regs,32regs_prefetch,lsx,lasx";
 
 pub fn cases() -> Vec<Case> {
     let with_lasx = VIRT.on("la464", OR_LASX, "lsx,lasx");
