@@ -102,6 +102,12 @@ impl Machine for Board {
         }
         write::<EUEN>(euen);
     }
+
+    /// Leaves `lsx-only`: the unguarded init that follows takes all that the CPU has to be on.
+    fn check_own_states() {
+        // SAFETY: this is PLV0, and nothing relies on the units being off.
+        unsafe { KernelFpu::enable_this_cpu() };
+    }
 }
 
 fn read<const REGISTER: u32>() -> usize {
