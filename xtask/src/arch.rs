@@ -136,7 +136,8 @@ const ARM_ROW: Row = Row {
     feature: None,
     qemu_system: Tool::program("qemu-system-arm", "qemu-system-arm"),
     code: Some(&code::ARM),
-    oldest: ARM,
+    // ARMv6, for which the assembler accepts least. Rust for Linux builds for it.
+    oldest: "arm-unknown-linux-gnueabi",
     hosted: &[Hosted {
         target: "armv7-unknown-linux-gnueabihf",
         gcc: Tool::program(
