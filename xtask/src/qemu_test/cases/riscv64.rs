@@ -38,6 +38,8 @@ pub fn cases() -> Vec<Case> {
         with_v(VLEN_128).built_for("hard-float", arch::RISCV64_HARD_FLOAT),
         IN_M_MODE.on(VLEN_128, OR_RVV, "rvv").set_up("has-v"),
     ];
-    cases.extend(with_v(VLEN_1024).on_a_painted_stack());
+    // A second hart would only wait in the firmware.
+    let machine = "-machine virt -m 128 -serial chardev:console -kernel image";
+    cases.extend(Case { machine, ..with_v(VLEN_1024) }.on_a_painted_stack());
     cases
 }
