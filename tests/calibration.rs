@@ -183,17 +183,19 @@ fn once_a_force_is_lifted_calibration_decides() {
 
 #[test]
 fn an_older_calibration_does_not_override_an_init_that_a_newer_one_followed() {
-    let (registry, mut interrupted) = (registry(), false);
+    let (registry, mut init) = (registry(), None);
     calibrate(&registry, || {
-        if !std::mem::replace(&mut interrupted, true) {
-            registry.arch_init::<HostFpu>(Cpu::detect().without(Features::all()));
+        if init.is_none() {
+            init = Some(registry.arch_init::<HostFpu>(Cpu::detect().without(Features::all())));
+            // On s390x init forces its choice even so.
+            registry.unforce();
             // This one never ends, and so leaves its mark on the active template.
             let stuck = || calibrate(&registry, || std::panic::resume_unwind(Box::new(())));
             std::panic::catch_unwind(std::panic::AssertUnwindSafe(stuck)).unwrap_err();
         }
         NOW.get()
     });
-    assert!(registry.active().name().contains("regs"));
+    assert_eq!(registry.active().name(), init.unwrap().chosen().name());
 }
 
 #[test]

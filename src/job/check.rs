@@ -25,8 +25,9 @@ pub(crate) struct Check<'a, const SUMS_ON_STACK: bool> {
     pub(crate) span: Span,
 }
 
-/// Where a loop leaves its verdict.
-#[repr(align(16))]
+/// Where a loop leaves its verdict. s390x's stack is aligned only to 8, and its loop needs no more.
+#[repr(align(8))]
+#[cfg_attr(not(target_arch = "s390x"), repr(align(16)))]
 struct Residue {
     _bytes: [u8; LINE],
 }
@@ -190,7 +191,7 @@ unsafe fn xors_to_zero<L: XorLoop>(bufs: Inputs<'_>, span: Span) -> bool {
 ///
 /// # Safety
 ///
-/// `residue` must be room for that many bytes, aligned to 16.
+/// `residue` must be room for that many bytes, aligned as a [`Residue`].
 #[inline]
 unsafe fn clear(residue: *mut u8, bytes: usize) {
     for index in 0..bytes / size_of::<usize>() {

@@ -22,8 +22,8 @@ pub(crate) const WIDEST_PASS: usize = 12;
 pub(crate) type Op = u8;
 /// Stores the sum to `dest`, which may be the first input.
 pub(crate) const FOLD: Op = 0;
-/// Writes [`XorLoop::RESIDUE`] bytes at `dest`, without the span's offset. It is aligned to 16. They are all zero if
-/// the inputs XOR to zero, and otherwise not.
+/// Writes [`XorLoop::RESIDUE`] bytes at `dest`, without the span's offset. It is aligned to 16, or
+/// on s390x to 8. They are all zero if the inputs XOR to zero, and otherwise not.
 pub(crate) const CHECK: Op = 1;
 /// The inputs are parity, data and new. Stores the sum to `dest`, which is parity, and new to data.
 /// Reads each byte of new once, so that the two agree even if it changes meanwhile.

@@ -14,7 +14,8 @@ use crate::job::{BadSectors, Fold, in_scalar};
 use crate::pass::{Inputs, Span, keep_rolled};
 
 /// The most buffers that are listed on the stack at once. A check of fewer runs as one job.
-const BATCH: usize = 26;
+/// PowerPC's larger frames leave less room.
+const BATCH: usize = if cfg!(target_arch = "powerpc64") { 18 } else { 26 };
 
 /// Room for the addresses of one batch.
 type Room = [MaybeUninit<*const u8>; BATCH];

@@ -200,7 +200,7 @@ const S390X_ROW: Row = Row {
     variants: &[],
     feature: None,
     qemu_system: Tool::program("qemu-system-s390x", "qemu-system-misc"),
-    code: None,
+    code: Some(&code::S390X),
     oldest: "s390x-unknown-linux-gnu",
     hosted: &[Hosted {
         target: "s390x-unknown-linux-gnu",
@@ -215,7 +215,7 @@ const POWERPC64_ROW: Row = Row {
     variants: &[POWERPC64_BE],
     feature: Some("altivec"),
     qemu_system: Tool::program("qemu-system-ppc64", "qemu-system-ppc"),
-    code: None,
+    code: Some(&code::POWERPC64),
     oldest: "powerpc64le-unknown-linux-gnu",
     hosted: &[
         Hosted {

@@ -26,13 +26,15 @@ pub(in crate::arch) fn detect() -> Facts {
 
 /// `None` for a model that is not listed, and for POWER6, where only the device tree can tell.
 fn model_has_altivec(version: u16) -> Option<bool> {
-    match version {
-        // 970, 970FX, 970MP and 970GX; Cell, PA6T and e6500.
-        0x39 | 0x3C | 0x44 | 0x45 | 0x70 | 0x90 | 0x8040 => Some(true),
-        // POWER7 and 7+; three kinds of POWER8, and POWER9; POWER10 and Power11.
-        0x3F | 0x4A | 0x4B..=0x4E | 0x80 | 0x82 => Some(true),
-        // POWER5, POWER5+ and e5500.
-        0x3A | 0x3B | 0x8024 => Some(false),
-        _ => None,
-    }
+    static WITH: [u16; 15] = [
+        0x39, 0x3C, 0x44, 0x45, // 970, 970FX, 970MP and 970GX
+        0x70, 0x90, 0x8040, // Cell, PA6T and e6500
+        0x3F, 0x4A, // POWER7 and 7+
+        0x4B, 0x4C, 0x4D, // POWER8
+        0x4E, 0x80, 0x82, // POWER9, POWER10 and Power11
+    ];
+    // POWER5, POWER5+ and e5500.
+    static WITHOUT: [u16; 3] = [0x3A, 0x3B, 0x8024];
+    let has_it = WITH.contains(&version);
+    (has_it || WITHOUT.contains(&version)).then_some(has_it)
 }

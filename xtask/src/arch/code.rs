@@ -53,7 +53,8 @@ pub struct Stack {
 pub struct Allowance {
     /// The functions that it is for.
     pub owner: &'static str,
-    /// With spaces between. The first must appear, or the code has gone scalar.
+    /// With spaces between. The first must appear, or the code has gone scalar. Empty for code
+    /// that uses no vector unit, and so no guard.
     pub mnemonics: &'static str,
     pub registers: &'static str,
 }
@@ -323,6 +324,76 @@ pub const RISCV64: Code = Code {
     guard: allow(GUARD, "vse8.v vle8.v vsetvl vsetvli vsetivli", "v16|v24"),
     hard_float: Some(("riscv64gc-unknown-none-elf", r"fs\d+")),
     atomic: r"(lr\.|sc\.|amo).*",
+    slow_probe: None,
+    max_text: None,
+};
+
+/// For a template or a guard that uses no vector unit.
+const fn no_vectors(owner: &'static str) -> Allowance {
+    allow(owner, "", "")
+}
+
+/// A conditional return is taken to fall through, and a conditional jump to a pointer for a call.
+pub const S390X: Code = Code {
+    disassembler: "--mcpu=z15",
+    flow: Flow {
+        call: r"brasl? .*|basr .*|b[neloh]+r %r[1-5]",
+        branch: r"(jg?[neloh]+|c\w+j\w*|brctg?) .*",
+        jump: r"jg? .*|br %r\d+",
+        stop: "br %r14",
+    },
+    stack: Stack {
+        writes: r"[abd-rt-z]\w* %r15, .*|s[glr]\w* %r15, .*|lmg %r\d+, %r15, .*",
+        lowers: &[(r"ag[hf]i %r15, (-\d+)", 1), (r"lay %r15, (-\d+)\(%r15\)", 1)],
+        raises: &[(r"ag[hf]i %r15, (\d+)", 1)],
+        restores: r"lmg %r\d+, %r15, .*",
+        return_address: 0,
+    },
+    vector_registers: r"[vf]\d+",
+    vector_instructions: "[vw].*",
+    // A step is one instruction for each input, and the test that skips the first. Its control
+    // advances each pointer.
+    templates: &[Template {
+        step: Some(|sources| (sources + 1) + 1 + (sources + 2) + 2),
+        ..template("xc", 6_000, no_vectors("::Xc"))
+    }],
+    guard: no_vectors(GUARD),
+    hard_float: None,
+    atomic: "(c[d]?s[gy]?|laa|lan|lao|lax)[lg]* .*",
+    slow_probe: None,
+    max_text: None,
+};
+
+/// A conditional return is taken to fall through.
+pub const POWERPC64: Code = Code {
+    disassembler: "-mllvm=-ppc-asm-full-reg-names",
+    flow: Flow {
+        call: "bl .*|bctrl",
+        branch: "b(t|f|c|dn?z)[+-]? .*",
+        jump: "b .*|bctr",
+        stop: "blr|trap",
+    },
+    stack: Stack {
+        writes: r"([^s]\w*|sub\w*|st\w*ux?) r1, .*|\w+u .*\(r1\)",
+        lowers: &[(r"stdu r1, (-\d+)\(r1\)", 1)],
+        raises: &[(r"addi r1, r1, (\d+)", 1)],
+        restores: r"ld r1, 0\(r1\)|mr r1, r3[01]|addi r1, r31, \d+",
+        return_address: 0,
+    },
+    vector_registers: r"(v|vs|f)\d+",
+    vector_instructions: "v.*|x[sxv].*|f.*",
+    // A step is 64 bytes. Each of its four vectors has an offset to set, and then comes the branch.
+    templates: &[Template {
+        step: Some(|sources| 4 * ((sources + 1) + sources + 1 + 1) + 1),
+        ..template(
+            "altivec",
+            19_000,
+            allow("::Altivec", "vxor vor vperm lvx stvx lvsl lvsr", "v([0-9]|10)"),
+        )
+    }],
+    guard: allow(GUARD, "stvx lvx", "v([0-9]|10)"),
+    hard_float: None,
+    atomic: r"(l[bhwdq]arx|st[bhwdq]cx\.) .*",
     slow_probe: None,
     max_text: None,
 };

@@ -13,8 +13,8 @@ use crate::setup::toolchain::Toolchain;
 use crate::setup::{capture, llvm, shell};
 use crate::staticlib;
 
-/// All that a linker script has to place.
-const SECTIONS: &[&str] = &[".text", ".rodata", ".data", ".bss", ".note.gnu.property"];
+/// All that a linker script has to place. Only PowerPC has the last, its table of contents.
+const SECTIONS: &[&str] = &[".text", ".rodata", ".data", ".bss", ".note.gnu.property", ".toc"];
 
 /// The instruction that must start a function whose address can be taken, by its name or as
 /// the no-op that it is on an older CPU.
@@ -95,7 +95,9 @@ fn undefined_symbols<'a>(object: &object::File<'a>) -> Result<Vec<&'a str>> {
 }
 
 fn check_symbols(object: &object::File<'_>) -> Result<()> {
-    let undefined = undefined_symbols(object)?;
+    let mut undefined = undefined_symbols(object)?;
+    // PowerPC's linkers define it.
+    undefined.retain(|&name| name != ".TOC.");
     ensure!(undefined.is_empty(), "it needs {}", undefined.join(", "));
     let header = shell()?.read_file("src/c/raid_xor.h")?;
     for symbol in object.symbols().filter(|symbol| symbol.is_global()) {

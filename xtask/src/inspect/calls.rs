@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use anyhow::{Result, ensure};
 use regex::Regex;
 
-use super::layers::LAYERS;
+use super::layers::{LAYERS, SECTIONS};
 use super::program::{Function, Instruction, Kind, Program};
 
 /// A function, and the layer in which it runs.
@@ -25,12 +25,16 @@ pub struct Calls<'a> {
 }
 
 impl<'a> Calls<'a> {
-    pub fn of(program: &'a Program) -> Result<Self> {
+    pub fn of(program: &'a Program, has_sections: bool) -> Result<Self> {
         let find = |patterns: &[&str]| -> Result<Vec<usize>> {
             Ok(patterns.iter().map(|it| program.find(it)).collect::<Result<Vec<_>>>()?.concat())
         };
         let (mut starts, mut pointees) = (BTreeMap::new(), Vec::new());
         for (index, layer) in LAYERS.iter().enumerate() {
+            if !has_sections && layer.starts[0].starts_with(SECTIONS) {
+                pointees.push(Vec::new());
+                continue;
+            }
             starts.extend(find(layer.starts)?.into_iter().map(|function| (function, index)));
             pointees.push(find(layer.pointees)?);
         }
@@ -97,7 +101,10 @@ impl<'a> Calls<'a> {
         let reached: BTreeSet<_> = reached.keys().map(|node| node.function).collect();
         let ours = Regex::new("^<*raid_xor::")?;
         let functions = self.program.functions.iter().enumerate();
-        let strays = functions.filter(|(index, it)| it.is(&ours) && !reached.contains(index));
+        // Nothing here formats. But PowerPC's table of contents keeps such functions in the program.
+        let formats = Regex::new(" as core::fmt::")?;
+        let strays = functions
+            .filter(|(index, it)| it.is(&ours) && !it.is(&formats) && !reached.contains(index));
         let strays: Vec<_> = strays.map(|(_, function)| function.name()).collect();
         ensure!(strays.is_empty(), "no known call leads to:\n    {}", strays.join("\n    "));
         Ok(())

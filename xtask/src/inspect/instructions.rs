@@ -41,7 +41,7 @@ pub fn check(code: &Code, program: &Program) -> Result<String> {
         let (owners, mnemonics) = (program.find(owner)?, mnemonics.split(' ').collect::<Vec<_>>());
         let mut own = owners.iter().flat_map(|&index| &program.functions[index].instructions);
         let present = own.any(|it| it.mnemonic() == mnemonics[0] && vectors.used_by(it));
-        ensure!(present, "`{owner}` holds no {}", mnemonics[0]);
+        ensure!(present || mnemonics == [""], "`{owner}` holds no {}", mnemonics[0]);
         rules.push((owners, mnemonics, whole(registers)?));
     }
 

@@ -19,6 +19,9 @@ const INIT_CALLBACKS: &str = r"::arch_init(::)?<.*\{closure|::why_unsupported$";
 const CALIBRATION_CALLBACKS: &str = r"::calibrate\w*((::)?<.*>)?::\{closure";
 const SELF_TESTS: &str = r"::self_test::Bench>::test_\w+$";
 
+/// How the patterns start of the layers that exist only where there is a guard.
+pub const SECTIONS: &str = "^raid_xor::job::run::run_in_pieces::<";
+
 pub struct Layer {
     /// The functions that take a chain of calls down to this layer.
     pub starts: &'static [&'static str],
@@ -51,7 +54,7 @@ pub const LAYERS: &[Layer] = &[
         pointees: &[PASSES],
     },
     // Inside a section.
-    Layer { starts: &["^raid_xor::job::run::run_in_pieces::<"], pointees: &[SIMD_PASSES] },
+    Layer { starts: &[SECTIONS], pointees: &[SIMD_PASSES] },
     // Inside one that is no update.
     Layer {
         starts: &["^raid_xor::job::run::run_in_pieces::<.*(Fold|Check<.*>)>$"],

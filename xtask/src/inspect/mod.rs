@@ -75,7 +75,7 @@ fn inspect(
 ) -> Result<Vec<Result<String>>> {
     let program =
         Program::read(code, objdump, &users::build_bare(target, Build::OptLevel(level))?)?;
-    let calls = Calls::of(&program)?;
+    let calls = Calls::of(&program, !code.guard.mnemonics.is_empty())?;
     calls.require_complete(EVERYTHING)?;
 
     let vectors = match code.hard_float {
@@ -85,7 +85,7 @@ fn inspect(
         _ => instructions::check(code, &program),
     };
     let mut outcomes = vec![vectors, check_reach(code, &calls, level)];
-    outcomes.extend(check_stack(code, &calls, level));
+    outcomes.extend(check_stack(code, &calls, stack_budgets(Arch::of(&target.name)?, level)));
     if level == RELEASE && target.name == Arch::of(&target.name)?.row().bare {
         outcomes.push(text::check(code, &calls));
         let timed = code.templates.iter().filter_map(|it| Some((it, it.step?)));
@@ -94,11 +94,21 @@ fn inspect(
     Ok(outcomes)
 }
 
-fn check_stack(code: &Code, calls: &Calls<'_>, level: &str) -> [Result<String>; 2] {
+/// For a job, and for set-up. Each frame has 160 bytes more on s390x, and 32 on PowerPC.
+fn stack_budgets(arch: Arch, level: &str) -> (i64, i64) {
+    match (arch, level) {
+        (Arch::S390x, "0") => (8192, 12288),
+        (Arch::S390x, _) => (3072, 4608),
+        (Arch::Powerpc64, "0") => (6144, 8192),
+        (_, "0") => (4096, 8192),
+        _ => (2048, 3072),
+    }
+}
+
+fn check_stack(code: &Code, calls: &Calls<'_>, (jobs, set_up): (i64, i64)) -> [Result<String>; 2] {
     // Only beside a guard that saves nothing does a check keep its partial sums on the stack.
     const SUMS: &str = "::with_sums_on_stack";
     const FOR_SUMS: i64 = 768;
-    let (jobs, set_up) = if level == "0" { (4096, 8192) } else { (2048, 3072) };
     [(JOBS, jobs, "any job"), (SET_UP, set_up, "init, registration and calibration")].map(
         |(roots, budget, what)| {
             let stock = Stack::new(code, calls, Some(SUMS))?.bound(roots, budget)?;

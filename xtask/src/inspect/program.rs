@@ -154,7 +154,11 @@ impl Program {
             let target = (text.rsplit_once(" 0x").and_then(|it| hex(it.1)))
                 .or_else(|| address.checked_add_signed(distance?.parse().ok()?))
                 .filter(|_| kind != Kind::Plain);
-            let callee = target.and_then(|target| starts.get(&target)).copied();
+            // PowerPC enters a function of its own module two instructions in.
+            let callee = target.and_then(|target| {
+                let (&start, &callee) = starts.range(..=target).next_back()?;
+                [0, 8].contains(&(target - start)).then_some(callee)
+            });
             // A jump to its own start is a loop, but a call of it is recursion.
             let mentions = callee.filter(|&callee| callee != index || kind == Kind::Call);
             let mentions = mentions.into_iter().collect();

@@ -17,7 +17,11 @@ const OTHER_GUARDS: &str = "MachineFpu|NoGuard";
 pub fn check(code: &Code, calls: &Calls<'_>) -> Result<String> {
     let (program, other_guards) = (calls.program, calls.program.find(OTHER_GUARDS)?);
     let mut roots = calls.roots(ENTRY_POINTS)?;
-    roots.retain(|root| !other_guards.contains(&root.function));
+    let mut unguarded = Vec::new();
+    for template in code.templates.iter().filter(|it| it.may_use.mnemonics.is_empty()) {
+        unguarded.extend(program.find(template.may_use.owner)?);
+    }
+    roots.retain(|it| !other_guards.contains(&it.function) || unguarded.contains(&it.function));
     let mut left: BTreeSet<_> = calls.reachable(roots).keys().map(|node| node.function).collect();
     left.retain(|&index| program.functions[index].name().contains("raid_xor"));
     let size = |index: usize| program.functions[index].size;

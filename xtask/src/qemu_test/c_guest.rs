@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use xshell::cmd;
 
 use super::case::{Case, Guest, Program};
-use super::cases::{aarch64, arm, loongarch64, riscv64, x86};
+use super::cases::{aarch64, arm, loongarch64, powerpc64, riscv64, s390x, x86};
 use crate::arch;
 use crate::setup::tool::{self, Tool};
 use crate::setup::{capture, llvm, root, shell};
@@ -104,6 +104,28 @@ const RISCV64_M_MODE: Kernel = Kernel {
     ..RISCV64
 };
 
+const S390X: Kernel = Kernel {
+    label: "c-kernel",
+    target: arch::S390X,
+    compiler: Tool::program("s390x-linux-gnu-gcc", "gcc-s390x-linux-gnu"),
+    flags: "-msoft-float",
+    linker: "s390x-linux-gnu-ld",
+    link: "--defsym=BASE=0x20000",
+    machine: "s390x",
+    is_flat: false,
+};
+
+const POWERPC64: Kernel = Kernel {
+    label: "c-kernel",
+    target: arch::POWERPC64,
+    compiler: Tool::program("powerpc64le-linux-gnu-gcc", "gcc-powerpc64le-linux-gnu"),
+    flags: "-msoft-float -mno-altivec -mno-vsx",
+    linker: "powerpc64le-linux-gnu-ld",
+    link: "--defsym=BASE=0",
+    machine: "powerpc64",
+    is_flat: true,
+};
+
 fn boots() -> Vec<(Kernel, Case)> {
     let with_v = riscv64::VIRT.on("rv64,v=true,vlen=128,vext_spec=v1.0", "8regs,32regs,rvv", "rvv");
     let mmx_to_avx = "pII_mmx,p5_mmx,sse,prefetch64-sse,avx";
@@ -123,6 +145,8 @@ fn boots() -> Vec<(Kernel, Case)> {
         (LOONGARCH64, loongarch64::VIRT.on("la464", loongarch64::OR_LASX, "lsx,lasx")),
         (RISCV64, with_v),
         (RISCV64_M_MODE, Case { machine: from_reset, ..with_v }),
+        (S390X, s390x::CCW.on("max", "xc", "")),
+        (POWERPC64, powerpc64::LITTLE.on("power9", powerpc64::OR_ALTIVEC, "altivec")),
     ]
 }
 

@@ -34,6 +34,7 @@ const BY_ARCH: &[(&str, &[&str])] = &[
     ("loongarch64", &[PC_RELATIVE]),
     ("riscv64", &[PC_RELATIVE, LANDING_PADS, ZICFILP, NO_WARNINGS]),
     ("s390x", &[PC_RELATIVE]),
+    ("powerpc64", &[PC_RELATIVE]),
 ];
 
 pub fn for_kernel(arch: &str) -> Vec<&'static str> {

@@ -15,8 +15,16 @@ use crate::machine::StockGuard;
 use crate::{Board, Machine, raid5};
 
 const OPTIMISED: bool = !cfg!(debug_assertions);
-const JOB_BOUND: usize = if OPTIMISED { 2048 } else { 4096 };
-const SET_UP_BOUND: usize = if OPTIMISED { 3072 } else { 8192 };
+/// Each frame has 160 bytes more on s390x, and 32 on PowerPC.
+const BOUNDS: (usize, usize) = match OPTIMISED {
+    true if cfg!(target_arch = "s390x") => (3072, 4608),
+    false if cfg!(target_arch = "s390x") => (8192, 12288),
+    false if cfg!(target_arch = "powerpc64") => (6144, 8192),
+    true => (2048, 3072),
+    false => (4096, 8192),
+};
+const JOB_BOUND: usize = BOUNDS.0;
+const SET_UP_BOUND: usize = BOUNDS.1;
 const EXAMPLE_BOUND: usize = 4096;
 
 pub fn check(cpu: Cpu) {

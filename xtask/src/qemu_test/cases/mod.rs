@@ -4,9 +4,9 @@ pub mod aarch64;
 pub mod arm;
 mod cortex_m;
 pub mod loongarch64;
-mod powerpc64;
+pub mod powerpc64;
 pub mod riscv64;
-mod s390x;
+pub mod s390x;
 pub mod x86;
 
 use super::case::Case;

@@ -3,7 +3,7 @@
 use crate::arch::{self, Arch};
 use crate::qemu_test::case::Case;
 
-const LITTLE: Case = Case::new(
+pub const LITTLE: Case = Case::new(
     Arch::Powerpc64,
     "--oformat=binary --defsym=BASE=0 -Tflat.ld",
     "-machine pseries -m 256 -serial chardev:console -bios image",
@@ -11,12 +11,12 @@ const LITTLE: Case = Case::new(
 const BIG: Case = LITTLE.built_for("big-endian", arch::POWERPC64_BE);
 
 const SCALAR: &str = "8regs,8regs_prefetch,32regs,32regs_prefetch";
-const OR_ALTIVEC: &str = "8regs,8regs_prefetch,32regs,32regs_prefetch,altivec";
+pub const OR_ALTIVEC: &str = "8regs,8regs_prefetch,32regs,32regs_prefetch,altivec";
 
 pub fn cases() -> Vec<Case> {
     let with_altivec = |case: Case, cpu| case.on(cpu, OR_ALTIVEC, "altivec");
     let without = |case: Case, cpu, says| case.on(cpu, SCALAR, "").saying(says);
-    vec![
+    let mut cases = vec![
         with_altivec(LITTLE, "power8"),
         with_altivec(LITTLE, "power10"),
         without(LITTLE.set_up("unit-off"), "power9", "MSR.VEC is clear"),
@@ -25,5 +25,7 @@ pub fn cases() -> Vec<Case> {
         with_altivec(BIG, "970"),
         // It has no AltiVec, though MSR.VEC can be set.
         without(BIG, "power5+", "CPU does not report AltiVec"),
-    ]
+    ];
+    cases.extend(with_altivec(LITTLE, "power9").on_a_painted_stack());
+    cases
 }
