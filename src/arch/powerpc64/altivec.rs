@@ -165,3 +165,26 @@ unsafe fn in_vectors<const OP: Op, const N: usize>(
         );
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// No guard page can show this: a vector that holds one byte of a buffer is in the same page.
+    #[test]
+    fn no_vector_reaches_outside_the_span() {
+        for (len, skew) in (0..300).flat_map(|len| (0..64).map(move |skew| (len, skew))) {
+            for shifts in [false, true] {
+                let span = Span { start: skew, end: skew + len };
+                let [head, steps, tail] = cut(span, skew, shifts);
+                let joints = [span.start, head.end, steps.end, tail.end];
+                assert_eq!(joints, [head.start, steps.start, tail.start, span.end]);
+                assert!(head.len() < 2 * VECTOR && tail.len() < STEP + VECTOR);
+                if steps.len() > 0 {
+                    assert_eq!((steps.start % VECTOR, steps.len() % STEP), (0, 0));
+                    assert!(!shifts || head.len().min(tail.len()) >= VECTOR - 1, "{span:?}");
+                }
+            }
+        }
+    }
+}
