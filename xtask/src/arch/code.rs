@@ -214,7 +214,7 @@ pub const ARM: Code = Code {
             (r"sub(?:\.w|w)? sp, (?:sp, )?#(\d+)", 1),
             (r"push(?:\.w)? (\{.*\})", 4),
             (r"vpush (\{.*\})", 8),
-            (r"str .*\[sp, #(-\d+)\]!", 1),
+            (r"strd? .*\[sp, #(-\d+)\]!", 1),
             // In Thumb code, an aligned frame's pointer passes through r4.
             ("bfc (?:sp|r4), #0, #4|bic sp, sp, #15", 12),
             ("bfc (?:sp|r4), #0, #3|bic sp, sp, #7", 4),
@@ -223,7 +223,7 @@ pub const ARM: Code = Code {
             (r"add(?:\.w|w)? sp, (?:sp, )?#(\d+)", 1),
             (r"pop(?:\.w)? (\{.*\})", 4),
             (r"vpop (\{.*\})", 8),
-            (r"ldr .*\[sp\], #(\d+)", 1),
+            (r"ldrd? .*\[sp\], #(\d+)", 1),
         ],
         restores: concat!(
             r"mov sp, r(4|7|11)|sub sp, r11, #\d+|cmp(\.w)? sp, .*|stm\w*(\.w)? sp, .*|ldm\w*(\.w)? sp, .*|",
