@@ -234,7 +234,8 @@ const POWERPC64_ROW: Row = Row {
                 "gcc-powerpc64-linux-gnu libc6-dev-ppc64-cross",
             ),
             qemu_user: qemu_user("qemu-ppc64"),
-            cpus: &[("970", &["altivec"])],
+            // Not the 970, which has no VSX: qemu-user's `dcbz` for it breaks glibc's `memset`.
+            cpus: &[("power7", &["altivec"])],
         },
     ],
 };

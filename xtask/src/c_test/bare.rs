@@ -100,12 +100,15 @@ fn check_symbols(object: &object::File<'_>) -> Result<()> {
     undefined.retain(|&name| name != ".TOC.");
     ensure!(undefined.is_empty(), "it needs {}", undefined.join(", "));
     let header = shell()?.read_file("src/c/raid_xor.h")?;
-    for symbol in object.symbols().filter(|symbol| symbol.is_global()) {
+    for symbol in object.symbols().filter(|symbol| symbol.is_global() && !symbol.is_undefined()) {
         let name = symbol.name()?;
         ensure!(header.contains(&format!("{name}(")), "it exports {name}, which the header lacks");
     }
     let functions = || object.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text);
-    for section in object.sections().filter(|it| it.name() == Ok(".text") && it.size() > 0) {
+    // On s390x the first holds the compiler's targets for `exrl`, which nothing jumps to.
+    let skipped = usize::from(object.architecture() == object::Architecture::S390x);
+    let code = object.sections().filter(|it| it.name() == Ok(".text")).skip(skipped);
+    for section in code.filter(|it| it.size() > 0) {
         let named = functions().any(|symbol| symbol.section_index() == Some(section.index()));
         ensure!(named, "a backtrace could not name the code in section {}", section.index());
     }

@@ -37,6 +37,7 @@ pub fn repack(archive: &Path, is_hosted: bool) -> Result<Vec<u8>> {
     drop_bitcode(&mut builder);
     if !is_hosted {
         drop_unwind_index(&mut builder);
+        drop_empty_branch_table(&mut builder);
         give_sections_plain_names(&mut builder);
     }
     let mut object = Vec::new();
@@ -96,6 +97,13 @@ fn drop_bitcode(builder: &mut Builder<'_>) {
 fn drop_unwind_index(builder: &mut Builder<'_>) {
     for section in &mut builder.sections {
         section.delete |= section.name.to_string().contains(".ARM.exidx");
+    }
+}
+
+/// lld makes one for PowerPC even when it is only joining objects.
+fn drop_empty_branch_table(builder: &mut Builder<'_>) {
+    for section in &mut builder.sections {
+        section.delete |= section.name.as_slice() == b".branch_lt" && section.sh_size == 0;
     }
 }
 
