@@ -122,8 +122,9 @@ stock_guard! {
     /// puts everything back afterwards. It nests, so interrupt and NMI handlers may run jobs too. It
     /// works with lazy FPU switching, and declines on a CPU whose vector state is not set up.
     ///
-    /// It needs ring 0, EL1, EL2, S-mode, PLV0 or a privileged mode of 32-bit Arm; RISC-V's M-mode
-    /// has `MachineFpu`. In a user program it supports nothing, so scalar code runs.
+    /// It needs ring 0, EL1, EL2, S-mode, PLV0, a privileged mode of 32-bit Arm, or privilege on a
+    /// PowerPC that is not Book E; RISC-V's M-mode has `MachineFpu`. In a user program it supports
+    /// nothing, so scalar code runs.
     /// [`arch_xor_init`](crate::arch_xor_init) lists what it cannot see for itself.
     KernelFpu, native::Control
 }
