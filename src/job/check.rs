@@ -42,6 +42,8 @@ impl<'a, const SUMS_ON_STACK: bool> Check<'a, SUMS_ON_STACK> {
     #[inline]
     fn rest(&self) -> Inputs<'a> {
         let mut rest = self.bufs;
+        // SAFETY: there is at least one buffer.
+        unsafe { core::hint::assert_unchecked(rest.len() > 0) };
         rest.take(1);
         rest
     }
@@ -121,8 +123,13 @@ impl<'a, const SUMS_ON_STACK: bool> Job for Check<'a, SUMS_ON_STACK> {
     }
 
     #[inline]
-    fn rest_from(self, start: usize) -> Self::InScalar {
-        Check { bufs: self.bufs, span: Span { start, ..self.span } }
+    fn skip_to(&mut self, start: usize) {
+        self.span.start = start;
+    }
+
+    #[inline]
+    fn for_scalar(self) -> Self::InScalar {
+        Check { bufs: self.bufs, span: self.span }
     }
 
     #[inline(always)]

@@ -1,7 +1,7 @@
 //! `xor_gen` and `xor_parity`.
 
 use super::{Job, MAX_PIECE, NARROW, is_one_piece, worth_aligning};
-use crate::pass::dispatch::{self, LoopTable};
+use crate::pass::dispatch::{self, LoopTable, Pass};
 use crate::pass::{FOLD, Inputs, LINE, Span, XorLoop};
 
 /// A copy this long overflows L1, and any other job this long overflows L2. Reading the old contents
@@ -49,6 +49,19 @@ impl<'a> Fold<'a> {
         Self { dest, first, rest, span }
     }
 
+    /// # Safety
+    ///
+    /// As for [`Job::in_pieces`], and `last` must be able to do the last pass.
+    #[inline(never)]
+    unsafe fn in_passes(&self, span: Span, loops: &LoopTable, last: Pass) {
+        let Self { dest, first, mut rest, .. } = *self;
+        // SAFETY: the caller's contract, and what is left fits one pass.
+        unsafe {
+            let first = all_but_the_last_pass(dest, first, &mut rest, span, loops, NARROW);
+            last(dest, first, rest, span);
+        }
+    }
+
     /// Whether `dest` is long, and is written once without being read.
     fn should_stream(&self, loops: &LoopTable) -> bool {
         let long = match self.rest.len() {
@@ -74,8 +87,13 @@ impl Job for Fold<'_> {
     }
 
     #[inline]
-    fn rest_from(self, start: usize) -> Self {
-        Self { span: Span { start, ..self.span }, ..self }
+    fn skip_to(&mut self, start: usize) {
+        self.span.start = start;
+    }
+
+    #[inline]
+    fn for_scalar(self) -> Self {
+        self
     }
 
     #[inline(always)]
@@ -86,7 +104,7 @@ impl Job for Fold<'_> {
     /// Scalar code copies about twice as fast as it XORs.
     #[inline(always)]
     fn work_bytes(&self) -> usize {
-        if self.rest.len() == 0 { self.span.len() } else { self.touched_bytes() }
+        self.span.len().saturating_mul(self.buffers() - usize::from(self.rest.len() == 0))
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -103,19 +121,18 @@ impl Job for Fold<'_> {
 
     #[inline(never)]
     unsafe fn in_pieces(&self, mut span: Span, loops: &LoopTable) -> Option<usize> {
-        let Self { dest, first, .. } = *self;
-        let streams = self.should_stream(loops);
-        let keeps_to_dest = streams || is_one_piece(self.span, dest);
-        let anchor = if keeps_to_dest { dest } else { worth_aligning(dest, self.rest) };
-        while let Some(piece) = span.take_piece(MAX_PIECE, anchor) {
-            let last = if streams && piece.skew(dest) == 0 { loops.stream } else { loops.fold };
-            let mut rest = self.rest;
-            // SAFETY: the caller's contract. A piece lies within `span`, and is all of it or at
-            // least a line. It is streamed only if the loop takes the count, and only from a line's
-            // start.
-            unsafe {
-                let first = all_but_the_last_pass(dest, first, &mut rest, piece, loops, NARROW);
-                last(dest, first, rest, piece);
+        // SAFETY: the caller's contract. A piece lies within `span`, and is all of it or at least a
+        // line. It is streamed only if the loop takes the count, and only from a line's start.
+        unsafe {
+            if is_one_piece(self.span, self.dest) && !loops.always_streams {
+                self.in_passes(span, loops, loops.fold);
+                return None;
+            }
+            let streams = self.should_stream(loops);
+            let anchor = if streams { self.dest } else { worth_aligning(self.dest, self.rest) };
+            while let Some(piece) = span.take_piece(MAX_PIECE, anchor) {
+                let streams = streams && piece.skew(self.dest) == 0;
+                self.in_passes(piece, loops, if streams { loops.stream } else { loops.fold });
             }
         }
         None

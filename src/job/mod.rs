@@ -37,8 +37,10 @@ pub(crate) trait Job: Copy {
 
     fn span(&self) -> Span;
 
-    /// The same job, for scalar code, from `start` to its end.
-    fn rest_from(self, start: usize) -> Self::InScalar;
+    /// Drops the part before `start`, which is done.
+    fn skip_to(&mut self, start: usize);
+
+    fn for_scalar(self) -> Self::InScalar;
 
     /// How many buffers the job touches.
     fn buffers(&self) -> usize;

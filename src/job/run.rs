@@ -16,8 +16,8 @@ pub(crate) enum Progress {
     Done,
     /// A check found a bad piece, which starts here.
     Mismatch(usize),
-    /// The guard declined, and the job is still to do from here.
-    Declined(usize),
+    /// The guard declined. The job has been cut down to what is still to do.
+    Declined,
 }
 
 /// Does all of `job` with the loop `L`, under `G` if it needs a guard. A check returns where its
@@ -27,22 +27,22 @@ pub(crate) enum Progress {
 ///
 /// The job's buffers must be valid, this CPU must be able to run `L`, and `G` must support it.
 #[inline(always)]
-pub(crate) unsafe fn run<L: XorLoop, G: FpuGuard>(job: impl Job) -> Option<usize> {
+pub(crate) unsafe fn run<L: XorLoop, G: FpuGuard>(mut job: impl Job) -> Option<usize> {
     // SAFETY: the caller vouches for the buffers, the loop and the guard. A job too short for the
     // loop goes to scalar code, as does whatever the guard declines.
     unsafe {
-        let start = match L::REGISTERS {
+        match L::REGISTERS {
             None if job.span().len() >= L::MIN_LEN => return without_guard::<L>(job),
             Some(registers) if worth_a_section::<G>(&job, registers) => {
-                match under_guard::<L, G>(job, registers) {
+                match under_guard::<L, G>(&mut job, registers) {
                     Progress::Done => return None,
                     Progress::Mismatch(at) => return Some(at),
-                    Progress::Declined(at) => at,
+                    Progress::Declined => {}
                 }
             }
-            _ => job.span().start,
-        };
-        in_scalar(job.rest_from(start))
+            _ => {}
+        }
+        in_scalar(job.for_scalar())
     }
 }
 
@@ -50,17 +50,24 @@ pub(crate) unsafe fn run<L: XorLoop, G: FpuGuard>(job: impl Job) -> Option<usize
 ///
 /// As for [`run`], with a job of a line or more, and `L`'s `registers`.
 #[cfg_attr(not(debug_assertions), inline(always))]
-unsafe fn under_guard<L: XorLoop, G: FpuGuard>(job: impl Job, registers: RegisterSet) -> Progress {
+unsafe fn under_guard<L: XorLoop, G: FpuGuard>(
+    job: &mut impl Job,
+    registers: RegisterSet,
+) -> Progress {
     let guard = pin!(G::default());
     // SAFETY: the caller's contract, and a line is long enough for any loop.
     unsafe {
         if !job.is_one_pass::<L>() || job.touched_bytes() > G::MAX_SECTION_BYTES {
-            return run_in_pieces(guard, registers, job, LoopTable::of::<L>());
+            // Only this copy needs a place in memory, and no register has to outlive the call.
+            let mut copy = *job;
+            let progress = run_in_pieces(guard, registers, &mut copy, LoopTable::of::<L>());
+            *job = copy;
+            return progress;
         }
         match section(guard, registers, || job.in_one_pass::<L>()) {
             Some(true) => Progress::Done,
             Some(false) => Progress::Mismatch(job.span().start),
-            None => Progress::Declined(job.span().start),
+            None => Progress::Declined,
         }
     }
 }
@@ -109,11 +116,11 @@ pub(crate) unsafe fn in_scalar(job: impl Job) -> Option<usize> {
 pub(crate) unsafe fn run_in_pieces(
     guard: Pin<&mut impl FpuGuard>,
     registers: RegisterSet,
-    job: impl Job,
+    job: &mut impl Job,
     loops: &LoopTable,
 ) -> Progress {
     // SAFETY: `in_sections` passes spans of a line or more, while the guard lends the registers.
-    unsafe { in_sections(guard, registers, &job, |span| job.in_pieces(span, loops)) }
+    unsafe { in_sections(guard, registers, job, |job, span| job.in_pieces(span, loops)) }
 }
 
 /// Does `job` by calling `simd` on successive spans of a line or more, each inside a section.
@@ -123,11 +130,11 @@ pub(crate) unsafe fn run_in_pieces(
 /// The job's buffers must be valid, and at least a line long. The CPU must have `registers`, `G`
 /// must support them, and `simd` must keep to them.
 #[inline(always)]
-pub(crate) unsafe fn in_sections<G: FpuGuard>(
+pub(crate) unsafe fn in_sections<G: FpuGuard, J: Job>(
     mut guard: Pin<&mut G>,
     registers: RegisterSet,
-    job: &impl Job,
-    simd: impl Fn(Span) -> Option<usize>,
+    job: &mut J,
+    simd: impl Fn(&J, Span) -> Option<usize>,
 ) -> Progress {
     let longest = match job.touched_bytes() <= G::MAX_SECTION_BYTES {
         true => usize::MAX,
@@ -136,13 +143,16 @@ pub(crate) unsafe fn in_sections<G: FpuGuard>(
     let mut left = job.span();
     // With thousands of sources, not even two lines of each fit a section.
     if longest < 2 * LINE {
-        return Progress::Declined(left.start);
+        return Progress::Declined;
     }
     loop {
         let span = { left }.take(left.first_cut(longest));
         // SAFETY: the caller vouches for `registers` and `simd`.
-        match unsafe { section(guard.as_mut(), registers, || simd(span)) } {
-            None => return Progress::Declined(left.start),
+        match unsafe { section(guard.as_mut(), registers, || simd(job, span)) } {
+            None => {
+                job.skip_to(left.start);
+                return Progress::Declined;
+            }
             Some(None) if span.end < left.end => left.start = span.end,
             Some(None) => return Progress::Done,
             Some(Some(at)) => return Progress::Mismatch(at),

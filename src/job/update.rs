@@ -22,8 +22,13 @@ impl Job for Update {
     }
 
     #[inline]
-    fn rest_from(self, start: usize) -> Self {
-        Self { span: Span { start, ..self.span }, ..self }
+    fn skip_to(&mut self, start: usize) {
+        self.span.start = start;
+    }
+
+    #[inline]
+    fn for_scalar(self) -> Self {
+        self
     }
 
     #[inline(always)]

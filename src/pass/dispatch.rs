@@ -53,7 +53,7 @@ impl LoopTable {
 /// # Safety
 ///
 /// See [`Pass`].
-#[inline(never)]
+#[inline]
 pub(crate) unsafe fn pass<L: XorLoop, const OP: Op>(
     dest: *mut u8,
     first: *const u8,
@@ -113,20 +113,46 @@ unsafe fn pass_of<L: XorLoop, const OP: Op, const N: usize>(
 /// # Safety
 ///
 /// As for [`XorLoop::pass`], except that `span` need not be a multiple of anything.
-#[inline(never)]
+#[inline]
 pub(crate) unsafe fn update<L: XorLoop>(
     parity: *mut u8,
     data: *mut u8,
     new: *const u8,
-    mut span: Span,
+    span: Span,
 ) {
-    let vectors = span.take(span.len() - span.len().checked_rem(L::MIN_LEN).unwrap_or(0));
-    // SAFETY: these are the inputs that `UPDATE` takes, in its order, with parity as `dest`. Both
-    // spans lie within the caller's, and the first is a whole number of `MIN_LEN`.
+    let extra = span.len().checked_rem(L::MIN_LEN).unwrap_or(0);
+    // SAFETY: the caller's contract, and with no extra bytes the span suits the loop.
     unsafe {
-        L::pass::<UPDATE, 3>(parity, [parity, data, new], vectors);
-        if span.len() > 0 {
-            scalar::remainder::<UPDATE, 3>(parity, &[parity, data, new], span);
+        match extra {
+            0 => update_vectors::<L>(parity, data, new, span),
+            _ => update_ragged::<L>(parity, data, new, span, extra),
         }
+    }
+}
+
+/// # Safety
+///
+/// As for [`XorLoop::pass`].
+#[inline(never)]
+unsafe fn update_vectors<L: XorLoop>(parity: *mut u8, data: *mut u8, new: *const u8, span: Span) {
+    // SAFETY: these are the inputs that `UPDATE` takes, in its order, with parity as `dest`.
+    unsafe { L::pass::<UPDATE, 3>(parity, [parity, data, new], span) }
+}
+
+/// # Safety
+///
+/// As for [`update`], with `extra` bytes more than a multiple of `MIN_LEN`.
+#[inline(never)]
+unsafe fn update_ragged<L: XorLoop>(
+    parity: *mut u8,
+    data: *mut u8,
+    new: *const u8,
+    mut span: Span,
+    extra: usize,
+) {
+    // SAFETY: both parts lie within the caller's span, and the first suits the loop.
+    unsafe {
+        update_vectors::<L>(parity, data, new, span.take(span.len() - extra));
+        scalar::remainder::<UPDATE, 3>(parity, &[parity, data, new], span);
     }
 }

@@ -81,23 +81,24 @@ where
     ) -> Result<(), XorError> {
         let mut walk = Self { buffers, index: 0, len: dest.len(), name };
         let mut room = EMPTY;
-        // SAFETY: each source is as long as `dest`, and borrowed apart from it.
-        unsafe {
-            let mut batch = walk.next_batch(&mut room, 0)?;
-            if batch.len() == BATCH {
+        let mut is_first = true;
+        loop {
+            let batch = walk.next_batch(&mut room, 0)?;
+            if is_first && batch.len() == BATCH {
                 walk.require_lengths()?;
             }
-            let (len, dest) = (dest.len(), dest.as_mut_ptr());
-            match OVERWRITE {
-                true => template.parity_unchecked(dest, batch, len),
-                false => template.gen_unchecked(dest, batch, len),
+            // SAFETY: each source is as long as `dest`, and borrowed apart from it.
+            unsafe {
+                match OVERWRITE && is_first {
+                    true => template.parity_unchecked(dest.as_mut_ptr(), batch, dest.len()),
+                    false => template.gen_unchecked(dest.as_mut_ptr(), batch, dest.len()),
+                }
             }
-            while batch.len() == BATCH {
-                batch = walk.next_batch(&mut room, 0)?;
-                template.gen_unchecked(dest, batch, len);
+            if batch.len() < BATCH {
+                return Ok(());
             }
+            is_first = false;
         }
-        Ok(())
     }
 
     #[cold]

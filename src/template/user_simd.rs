@@ -8,7 +8,7 @@ use super::user::{Accumulate, first_nonzero_sum, for_each_group};
 use crate::cpu::{Cpu, Features};
 use crate::fpu::{FpuGuard, RegisterSet, saves_on_the_stack};
 use crate::job::{
-    Fold, Job, Progress, first_bad_byte_in_scalar, in_scalar, in_sections, worth_a_section,
+    Fold, Progress, first_bad_byte_in_scalar, in_scalar, in_sections, worth_a_section,
 };
 use crate::pass::{Inputs, Span};
 
@@ -75,15 +75,15 @@ unsafe fn guarded<T: SimdXor, G: FpuGuard>(dest: &mut [u8], srcs: Inputs<'_>, of
     let whole = Span { start: offset, end: offset.wrapping_add(dest.len()) };
     // A job indexes every buffer by the same offsets.
     let dest = dest.as_mut_ptr().wrapping_sub(offset);
-    let job = Fold::new(dest, dest, srcs, whole);
+    let mut job = Fold::new(dest, dest, srcs, whole);
     // SAFETY: the caller's contract. A job worth a section is a line or more.
     unsafe {
         let progress = match worth_a_section::<G>(&job, T::REGISTERS) {
-            true => in_own_sections::<T, G>(&job),
-            false => Progress::Declined(offset),
+            true => in_own_sections::<T, G>(&mut job),
+            false => Progress::Declined,
         };
-        if let Progress::Declined(at) = progress {
-            in_scalar(job.rest_from(at));
+        if let Progress::Declined = progress {
+            in_scalar(job);
         }
     }
 }
@@ -94,11 +94,11 @@ unsafe fn guarded<T: SimdXor, G: FpuGuard>(dest: &mut [u8], srcs: Inputs<'_>, of
 ///
 /// As for [`guarded`], with a job of a line or more.
 #[inline(never)]
-unsafe fn in_own_sections<T: SimdXor, G: FpuGuard>(job: &Fold<'_>) -> Progress {
+unsafe fn in_own_sections<T: SimdXor, G: FpuGuard>(job: &mut Fold<'_>) -> Progress {
     // SAFETY: the caller's contract, and `T`'s. `in_sections` calls the loop inside a section, on a
     // line or more of `dest`, which nothing else uses meanwhile.
     unsafe {
-        in_sections(pin!(G::default()), T::REGISTERS, job, |span| {
+        in_sections(pin!(G::default()), T::REGISTERS, job, |job, span| {
             let window = slice::from_raw_parts_mut(job.dest.wrapping_add(span.start), span.len());
             for_each_group::<MAX_SOURCES>(job.rest, span, |group| T::accumulate(window, group));
             None
@@ -128,9 +128,9 @@ unsafe fn without_fallback<T: SimdXor, G: FpuGuard>(dest: &mut [u8], mut srcs: I
     let (whole, dest) = (Span::whole(dest.len()), dest.as_mut_ptr());
     while srcs.len() > 0 {
         // A few at a time, so that they fit even a short section.
-        let job = Fold::new(dest, dest, srcs.take(MAX_SOURCES), whole);
+        let mut job = Fold::new(dest, dest, srcs.take(MAX_SOURCES), whole);
         // SAFETY: the caller's contract.
-        if let Progress::Declined(_) = unsafe { in_own_sections::<T, G>(&job) } {
+        if let Progress::Declined = unsafe { in_own_sections::<T, G>(&mut job) } {
             return false;
         }
     }
