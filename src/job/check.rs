@@ -191,8 +191,7 @@ unsafe fn xors_to_zero<L: XorLoop>(bufs: Inputs<'_>, span: Span) -> bool {
     }
 }
 
-// Integer code tests a residue, so a loop needs no mask register, and nothing beyond SSE1. Its words
-// are volatile so that the compiler uses no vector register of its own.
+// Integer code tests a residue, so a loop needs no mask register, and nothing beyond SSE1.
 
 /// A loop need not write all of a residue, and MemorySanitizer cannot see that it writes any.
 ///
@@ -203,7 +202,7 @@ unsafe fn xors_to_zero<L: XorLoop>(bufs: Inputs<'_>, span: Span) -> bool {
 unsafe fn clear(residue: *mut u8, bytes: usize) {
     for index in 0..bytes / size_of::<usize>() {
         // SAFETY: the word lies within the room.
-        unsafe { residue.cast::<usize>().add(index).write_volatile(0) };
+        unsafe { residue.cast::<usize>().add(index).write(0) };
     }
 }
 
@@ -215,7 +214,7 @@ unsafe fn is_clear(residue: *const u8, bytes: usize) -> bool {
     let mut all = 0;
     for index in 0..bytes / size_of::<usize>() {
         // SAFETY: the word lies within the room, and has been written.
-        all |= unsafe { residue.cast::<usize>().add(index).read_volatile() };
+        all |= unsafe { residue.cast::<usize>().add(index).read() };
     }
     all == 0
 }

@@ -2,6 +2,7 @@
 
 use core::ffi::CStr;
 use core::ops::BitXor;
+use core::ptr;
 
 use super::{CHECK, Inputs, Op, Span, UPDATE, XorLoop, keep_rolled};
 use crate::cpu::Features;
@@ -34,34 +35,49 @@ impl Unit for usize {}
 #[repr(C, packed)]
 struct Unaligned<U>(U);
 
+/// XORs the units at `from` into `sums`.
+///
 /// Reads are volatile, so that each byte is read once even if a device is changing it. That also
-/// keeps a hard-float compiler from using vector registers here, outside any guard.
+/// keeps a hard-float compiler from making a vector loop of this one.
 ///
 /// # Safety
 ///
-/// The unit must be readable, and aligned if `ALIGNED`.
+/// The units must be readable, and aligned if `ALIGNED`.
 #[inline]
-unsafe fn read<U: Unit, const ALIGNED: bool>(at: *const u8) -> U {
-    // SAFETY: the caller's contract; a packed struct needs no alignment.
-    unsafe {
-        match ALIGNED {
-            true => at.cast::<U>().read_volatile(),
-            false => at.cast::<Unaligned<U>>().read_volatile().0,
-        }
+unsafe fn xor_in<U: Unit, const HELD: usize, const ALIGNED: bool>(
+    sums: &mut [U; HELD],
+    from: *const u8,
+) {
+    let mut from = from.cast::<U>();
+    for sum in sums {
+        // SAFETY: the caller's contract; a packed struct needs no alignment.
+        let unit = unsafe {
+            if ALIGNED {
+                ptr::read_volatile(from)
+            } else {
+                ptr::read_volatile(from.cast::<Unaligned<U>>()).0
+            }
+        };
+        (*sum, from) = (*sum ^ unit, from.wrapping_add(1));
     }
 }
 
 /// # Safety
 ///
-/// The unit must be writable, and aligned if `ALIGNED`.
+/// The units at `to` must be writable, and aligned if `ALIGNED`.
 #[inline]
-unsafe fn write<U: Unit, const ALIGNED: bool>(at: *mut u8, unit: U) {
-    // SAFETY: the caller's contract; a packed struct needs no alignment.
-    unsafe {
-        match ALIGNED {
-            true => at.cast::<U>().write_volatile(unit),
-            false => (*at.cast::<Unaligned<U>>()).0 = unit,
+unsafe fn store<U: Unit, const HELD: usize, const ALIGNED: bool>(units: &[U; HELD], to: *mut u8) {
+    let mut to = to.cast::<U>();
+    for &unit in units {
+        // SAFETY: the caller's contract; a packed struct needs no alignment.
+        unsafe {
+            if ALIGNED {
+                ptr::write_volatile(to, unit)
+            } else {
+                (*to.cast::<Unaligned<U>>()).0 = unit
+            }
         }
+        to = to.wrapping_add(1);
     }
 }
 
@@ -71,39 +87,35 @@ unsafe fn write<U: Unit, const ALIGNED: bool>(at: *mut u8, unit: U) {
 ///
 /// As for [`XorLoop::pass`] over those units, which must be aligned in every buffer if `ALIGNED`.
 #[inline]
-#[expect(clippy::needless_range_loop, reason = "iterators take much stack when unoptimised")]
 unsafe fn block<const OP: Op, U: Unit, const HELD: usize, const ALIGNED: bool>(
     dest: *mut u8,
     inputs: &[*const u8],
     at: usize,
 ) -> usize {
     let [others @ .., last] = inputs else { return 0 };
-    let offset = |index: usize| at.wrapping_add(index.wrapping_mul(size_of::<U>()));
     // SAFETY: the caller vouches for the bounds and the alignment, and only buffers that `OP`
     // writes are written.
     unsafe {
         let mut last_units = [U::from(0); HELD];
-        for index in 0..HELD {
-            last_units[index] = read::<U, ALIGNED>(last.wrapping_add(offset(index)));
-        }
+        xor_in::<U, HELD, ALIGNED>(&mut last_units, last.wrapping_add(at));
         let mut sums = last_units;
         for input in others {
-            for index in 0..HELD {
-                sums[index] = sums[index] ^ read::<U, ALIGNED>(input.wrapping_add(offset(index)));
-            }
+            xor_in::<U, HELD, ALIGNED>(&mut sums, input.wrapping_add(at));
         }
-        let mut residue = 0;
-        for index in 0..HELD {
-            match OP {
-                CHECK => residue |= sums[index].into(),
-                _ => write::<U, ALIGNED>(dest.wrapping_add(offset(index)), sums[index]),
-            }
-            if let (UPDATE, [_, data]) = (OP, others) {
-                write::<U, ALIGNED>(data.cast_mut().wrapping_add(offset(index)), last_units[index]);
-            }
+        if OP == CHECK {
+            return or_together(&sums);
         }
-        residue
+        store::<U, HELD, ALIGNED>(&sums, dest.wrapping_add(at));
+        if let (UPDATE, [_, data]) = (OP, others) {
+            store::<U, HELD, ALIGNED>(&last_units, data.cast_mut().wrapping_add(at));
+        }
     }
+    0
+}
+
+#[inline]
+fn or_together<U: Unit, const HELD: usize>(units: &[U; HELD]) -> usize {
+    units.iter().fold(0, |all, &unit| all | unit.into())
 }
 
 /// Whether every buffer that `OP` touches is the same distance from a word's start.
@@ -207,18 +219,13 @@ unsafe fn or_of_sums<U: Unit, const HELD: usize, const ALIGNED: bool>(
 ) -> usize {
     let mut all = 0;
     while span.len() >= HELD * size_of::<U>() {
-        let (at, mut sums) = (span.take(HELD * size_of::<U>()).start, [0; HELD]);
+        let (at, mut sums) = (span.take(HELD * size_of::<U>()).start, [U::from(0); HELD]);
         let at = if HELD == 1 { keep_rolled(at) } else { at };
         for buffer in bufs.iter() {
-            let units = buffer.wrapping_add(at).cast::<U>();
-            for (index, sum) in sums.iter_mut().enumerate() {
-                // SAFETY: these units were taken from `span`.
-                *sum ^= unsafe { read::<U, ALIGNED>(units.wrapping_add(index).cast()) }.into();
-            }
+            // SAFETY: these units were taken from `span`.
+            unsafe { xor_in::<U, HELD, ALIGNED>(&mut sums, buffer.wrapping_add(at)) };
         }
-        for sum in &sums {
-            all |= sum;
-        }
+        all |= or_together(&sums);
     }
     all
 }
