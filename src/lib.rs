@@ -32,7 +32,7 @@
 
 #![no_std]
 // On a 16-bit target the crate is this one error, and nothing else.
-#![cfg_attr(target_pointer_width = "16", doc = compile_error!("raid-xor needs pointers of 32 bits or more"))]
+#![cfg_attr(target_pointer_width = "16", allow = compile_error!("raid-xor needs pointers of 32 bits or more"))]
 #![cfg(not(target_pointer_width = "16"))]
 #![warn(missing_debug_implementations, unreachable_pub)]
 

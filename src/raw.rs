@@ -18,6 +18,8 @@
 //! assert_eq!(parity, [0x5A; 512]);
 //! ```
 //!
+//! MemorySanitizer cannot see assembly's stores. Under it, give [`xor_parity`] an initialised `dest`.
+//!
 //! # Safety
 //!
 //! For every function here:

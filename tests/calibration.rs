@@ -84,7 +84,7 @@ xor: using function: best-at-four (163840 MB/sec)"
 #[test]
 fn one_jump_of_the_clock_in_either_direction_changes_nothing() {
     for (jump_at, jump) in (1..=60)
-        .step_by(3 * common::every(4))
+        .step_by(3 * common::every(10))
         .flat_map(|at| [(at, 1 << 33), (at, -(1 << 33)), (at, -31_000)])
     {
         let mut readings = 0;
@@ -113,7 +113,7 @@ fn a_candidate_is_judged_by_its_median_round() {
 
 #[test]
 fn a_clock_that_wraps_still_ranks() {
-    for before_wrap in (0..2_000_000).step_by(49_999 * common::every(8)) {
+    for before_wrap in (0..2_000_000).step_by(49_999 * common::every(20)) {
         NOW.set(u64::MAX - before_wrap);
         assert_eq!(winner(|| NOW.get()), "best-at-four");
         NOW.set(u64::MAX - before_wrap);

@@ -325,11 +325,11 @@ fn a_guard_gets_only_the_registers_that_it_supports() {
 /// Whatever is left of a search once spans are too short for a section is scalar work.
 fn the_search_for_a_bad_byte_leaves_the_section_that_found_it() {
     let (zeros, mut spoiled) = (vec![0; 1024], vec![0; 1024]);
-    spoiled[1000] = 1;
+    spoiled[400] = 1;
     let members = [vec![&zeros[..]; 15], vec![&spoiled]].concat();
     for template in guarded().filter(|template| template.name() != UserLoop::NAME) {
         let job = || {
-            assert_eq!(template.xor_check(&members), Err(XorError::ParityMismatch { offset: 1000 }))
+            assert_eq!(template.xor_check(&members), Err(XorError::ParityMismatch { offset: 400 }))
         };
         // One for the whole, and one for each eighth up to the bad one.
         assert!((2..=9).contains(&logged(Log::default(), job).begun), "{template:?}");

@@ -124,19 +124,19 @@ where
     ) -> Result<Option<usize>, XorError> {
         let mut outcome = Ok(());
         let found = first_nonzero_sum(span, |sums, offset| {
-            let (mut walk, whole, sums) =
-                (self.clone(), Span::whole(sums.len()), sums.as_mut_ptr());
-            while outcome.is_ok() {
-                let Ok(batch) =
-                    walk.next_batch(room, offset).inspect_err(|&error| outcome = Err(error))
-                else {
-                    return;
-                };
-                // SAFETY: the sums stand for a piece of `span` that starts at `offset`, so each
-                // buffer has that many bytes from there.
-                unsafe { in_scalar(Fold::new(sums, sums, batch, whole)) };
-                if batch.len() < BATCH {
-                    return;
+            let (whole, sums) = (Span::whole(sums.len()), sums.as_mut_ptr());
+            let mut walk = self.clone();
+            loop {
+                match walk.next_batch(room, offset) {
+                    Ok(batch) => {
+                        // SAFETY: the sums stand for a piece of `span` that starts at `offset`, so
+                        // each buffer has that many bytes from there.
+                        unsafe { in_scalar(Fold::new(sums, sums, batch, whole)) };
+                        if batch.len() < BATCH {
+                            return;
+                        }
+                    }
+                    Err(error) => return outcome = Err(error),
                 }
             }
         });

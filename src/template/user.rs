@@ -13,7 +13,7 @@ use crate::pass::{FOLD, Inputs, Span, dispatch, keep_rolled};
 /// The partial sums that a check made of `xor_gen` keeps on the stack. They get less where
 /// the calling convention makes every frame large.
 const SUMS_BYTES: usize =
-    if cfg!(any(target_arch = "s390x", target_arch = "powerpc64")) { 128 } else { 512 };
+    if cfg!(any(target_arch = "s390x", target_arch = "powerpc64")) { 128 } else { 384 };
 
 /// A derived update takes three passes over this much of each buffer, while it is in L1.
 const UPDATE_PIECE: usize = 8 * 1024;

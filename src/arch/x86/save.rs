@@ -53,6 +53,20 @@ macro_rules! transfer {
     };
 }
 
+/// Where the compiler uses SSE, its code would crawl while upper halves are in use.
+#[cfg(target_feature = "sse")]
+macro_rules! clean_up_for_sse {
+    () => {
+        "vzeroupper"
+    };
+}
+#[cfg(not(target_feature = "sse"))]
+macro_rules! clean_up_for_sse {
+    () => {
+        ""
+    };
+}
+
 impl SaveArea {
     pub(crate) const UNINIT: Self = Self {
         room: MaybeUninit::uninit(),
@@ -186,7 +200,7 @@ impl SaveArea {
                 "jz 2f",
                 for_registers!(r"\n >= 6 && \n < {low}", r"vmovups [{room} + 32 * \n], ymm\n"),
                 "2:",
-                "setnz al";
+                "setnz al", clean_up_for_sse!();
                 low = const LOW_REGISTERS, lateout("al") upper_halves
             );
             self.live.write(if upper_halves == 0 { LiveWidth::Xmm } else { LiveWidth::Ymm });
@@ -218,7 +232,7 @@ impl SaveArea {
                 "vorps xmm0, xmm0, xmm1",
                 "vorps xmm0, xmm0, xmm2",
                 "vptest xmm0, xmm0",
-                "setnz al";
+                "setnz al", clean_up_for_sse!();
                 low = const LOW_REGISTERS, lateout("al") upper_parts
             );
         }

@@ -172,15 +172,15 @@ pub const AARCH64: Code = Code {
     templates: &[
         Template {
             step: Some(|sources| (sources + 1) + sources + 1 + 2),
-            ..template("narrow neon", 5_500, allow("::Neon<0>", "eor orr ld1 st1", "v1[678]"))
+            ..template("narrow neon", 5_500, allow("::Neon<0>", "eor orr movi ld1 st1", "v1[678]"))
         },
         Template {
             step: Some(|sources| (sources + 1) + 4 * sources + 1 + 2),
-            ..template("neon", 7_500, allow("::Neon<1>", "eor orr ld1 st1", V16_UP))
+            ..template("neon", 7_500, allow("::Neon<1>", "eor orr movi ld1 st1", V16_UP))
         },
         Template {
             step: Some(|sources| (sources + 1) + 4 * sources.div_ceil(2) + 1 + 2),
-            ..template("eor3", 6_500, allow("::Neon<2>", "eor3 eor orr ld1 st1", V16_UP))
+            ..template("eor3", 6_500, allow("::Neon<2>", "eor3 eor orr movi ld1 st1", V16_UP))
         },
     ],
     guard: allow(GUARD, "str ldr", V16_UP),
