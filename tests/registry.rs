@@ -131,8 +131,17 @@ fn init_starts_over_with_the_features_that_it_is_given() {
     registry.arch_init::<HostFpu>(Cpu::detect());
     registry.force(&FIRST);
     registry.arch_init::<HostFpu>(Cpu::detect().without(Features::all()));
-    assert!(registry.active().name().starts_with("32regs"));
-    assert_eq!(names(&registry).len(), 4);
+    // `xc` and `arm4regs` need no feature, and init forces the first.
+    let is_generic = |name: &&str| name.starts_with("8regs") || name.starts_with("32regs");
+    let (generic, own): (Vec<_>, Vec<_>) = names(&registry).into_iter().partition(is_generic);
+    assert_eq!(generic.len(), 4);
+    assert!(matches!(own[..], [] | ["xc" | "arm4regs"]), "{own:?}");
+    if cfg!(target_arch = "s390x") {
+        assert_eq!(registry.active().name(), "xc");
+        registry.unforce();
+    } else {
+        assert!(registry.active().name().starts_with("32regs"));
+    }
     registry.register(&SECOND).unwrap();
     assert_eq!(registry.active().name(), "second");
 }
