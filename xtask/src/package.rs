@@ -39,7 +39,7 @@ pub fn run() -> Result<()> {
             format!("{from_package}\nbitflags = \"=2.9.1\""),
         ),
         (
-            "the package and Rust 1.85",
+            "the package, Rust 1.85 and SIMD",
             &oldest,
             from_package.replace(" }", ", features = [\"std\"] }"),
         ),
@@ -50,13 +50,24 @@ pub fn run() -> Result<()> {
             "[package]\nname = \"user\"\nedition = \"2024\"\n[dependencies]\n{dependencies}\n"
         );
         sh.write_file(project.join("Cargo.toml"), manifest)?;
-        sh.write_file(project.join("src/main.rs"), example)?;
+        // As written it is for a kernel, and runs scalar code here.
+        let with_simd = dependencies.contains("\"std\"");
+        let guard = if with_simd { "{shim::HostFpu as KernelFpu, " } else { "{KernelFpu, " };
+        sh.write_file(project.join("src/main.rs"), example.replace("{KernelFpu, ", guard))?;
         let _outside = sh.push_dir(&project);
         let title = format!("the README's example, with {title}");
         match tools {
             Ok(tools) => {
                 let run = tools.cargo(&sh).arg("run").env("RUSTFLAGS", "-Dwarnings");
-                report::case(&title, capture(run).map(|_| String::new()));
+                let outcome = capture(run).and_then(|report| {
+                    let has_simd = !raid_xor::Cpu::detect().features().is_empty();
+                    ensure!(
+                        !(with_simd && has_simd && report.contains("using 32regs")),
+                        "{report}"
+                    );
+                    Ok(String::new())
+                });
+                report::case(&title, outcome);
             }
             Err(error) => report::stopped(&title, error),
         }
