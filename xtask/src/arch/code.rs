@@ -321,7 +321,12 @@ pub const RISCV64: Code = Code {
             ),
         )
     }],
-    guard: allow(GUARD, "vse8.v vle8.v vsetvl vsetvli vsetivli", "v16|v24"),
+    // Detection asks `vsetvli` for the unit's version.
+    guard: allow(
+        "KernelFpu|MachineFpu|SaveArea|::save::|::control::|::detect::",
+        "vse8.v vle8.v vsetvl vsetvli vsetivli",
+        "v16|v24",
+    ),
     hard_float: Some(("riscv64gc-unknown-none-elf", r"fs\d+")),
     atomic: r"(lr\.|sc\.|amo).*",
     slow_probe: None,

@@ -15,6 +15,11 @@ const PASSES: &str = r"^raid_xor::pass::dispatch::(pass|update)::<.*>$|XorLoop>:
 const SIMD_PASSES: &str = r"^raid_xor::pass::dispatch::(pass|update)::<raid_xor::arch::.*>$|^<raid_xor::arch::.*XorLoop>::check_list$";
 const SIMD_SUMS: &str = r"^raid_xor::pass::dispatch::pass::<raid_xor::arch::.*>$|^<raid_xor::arch::.*XorLoop>::check_list$";
 
+const SCALAR_PASSES: &str = r"^raid_xor::pass::dispatch::(pass|update)::<raid_xor::pass::scalar::.*>$|^<raid_xor::pass::scalar::.*XorLoop>::check_list$";
+
+/// These jump through a pointer only for a `match`: on a count of inputs, or on a memory ordering.
+const WITHOUT_POINTERS: &str = r"^raid_xor::pass::dispatch::(pass|update)::<.*>$|XorLoop>::check_list$|^core::sync::atomic::atomic_";
+
 const INIT_CALLBACKS: &str = r"::arch_init(::)?<.*\{closure|::why_unsupported$";
 const CALIBRATION_CALLBACKS: &str = r"::calibrate\w*((::)?<.*>)?::\{closure";
 const SELF_TESTS: &str = r"::self_test::Bench>::test_\w+$";
@@ -49,10 +54,7 @@ pub const LAYERS: &[Layer] = &[
     Layer { starts: &["^<raid_xor::template::user::User>::"], pointees: &[USER_FOLDS] },
     // Those of one in safe Rust, whose own code is not ours to bound.
     Layer { starts: &[r"^raid_xor::template::user::(call_safe|call_check)$"], pointees: &[] },
-    Layer {
-        starts: &[ENTRY_POINTS, USER_FOLDS, "^raid_xor::job::run::in_scalar::<"],
-        pointees: &[PASSES],
-    },
+    Layer { starts: &[ENTRY_POINTS, USER_FOLDS], pointees: &[PASSES] },
     // Inside a section.
     Layer { starts: &[SECTIONS], pointees: &[SIMD_PASSES] },
     // Inside one that is no update.
@@ -60,5 +62,6 @@ pub const LAYERS: &[Layer] = &[
         starts: &["^raid_xor::job::run::run_in_pieces::<.*(Fold|Check<.*>)>$"],
         pointees: &[SIMD_SUMS],
     },
-    Layer { starts: &[PASSES], pointees: &[] },
+    Layer { starts: &["^raid_xor::job::run::in_scalar::<"], pointees: &[SCALAR_PASSES] },
+    Layer { starts: &[WITHOUT_POINTERS], pointees: &[] },
 ];

@@ -85,7 +85,7 @@ fn inspect(
         _ => instructions::check(code, &program),
     };
     let mut outcomes = vec![vectors, check_reach(code, &calls, level)];
-    outcomes.extend(check_stack(code, &calls, stack_budgets(Arch::of(&target.name)?, level)));
+    outcomes.extend(check_stack(code, &calls, stack_budgets(&target.name, level)?));
     if level == RELEASE && target.name == Arch::of(&target.name)?.row().bare {
         outcomes.push(text::check(code, &calls));
         let timed = code.templates.iter().filter_map(|it| Some((it, it.step?)));
@@ -94,15 +94,16 @@ fn inspect(
     Ok(outcomes)
 }
 
-/// For a job, and for set-up. Each frame has 160 bytes more on s390x, and 32 on PowerPC.
-fn stack_budgets(arch: Arch, level: &str) -> (i64, i64) {
-    match (arch, level) {
+/// For a job, and for set-up. Each frame has 160 bytes more on s390x, and 32 on PowerPC and UEFI.
+fn stack_budgets(target: &str, level: &str) -> Result<(i64, i64)> {
+    Ok(match (Arch::of(target)?, level) {
         (Arch::S390x, "0") => (8192, 12288),
         (Arch::S390x, _) => (3072, 4608),
         (Arch::Powerpc64, "0") => (6144, 8192),
         (_, "0") => (4096, 8192),
+        _ if target == "x86_64-unknown-uefi" => (2048, 3328),
         _ => (2048, 3072),
-    }
+    })
 }
 
 fn check_stack(code: &Code, calls: &Calls<'_>, (jobs, set_up): (i64, i64)) -> [Result<String>; 2] {

@@ -164,7 +164,7 @@ impl Program {
             let mentions = mentions.into_iter().collect();
             function.instructions.push(Instruction { address, text, kind, target, mentions });
         }
-        functions.iter_mut().for_each(resolve_two_step_calls);
+        functions.iter_mut().for_each(|function| resolve_two_step_calls(function, &starts));
         Ok(Self { functions })
     }
 
@@ -179,13 +179,27 @@ impl Program {
 }
 
 /// A far call first loads its address into a register, and only that step names the callee.
-fn resolve_two_step_calls(function: &mut Function) {
+fn resolve_two_step_calls(function: &mut Function, starts: &BTreeMap<u64, usize>) {
     for at in 1..function.instructions.len() {
         let [load, call] = &mut function.instructions[at - 1..=at] else { continue };
         let register = load.text.split([' ', ',']).nth(1);
         let uses_it = call.text.split([' ', ',', '(', ')']).any(|word| Some(word) == register);
         if load.kind == Kind::Plain && call.is_indirect() && uses_it {
+            // Local functions can share a name, so an address is the better witness.
+            if let Some(&callee) = riscv_far_target(load, call).and_then(|it| starts.get(&it)) {
+                load.mentions.retain(|&named| named == callee);
+            }
             call.mentions = load.mentions.clone();
         }
     }
+}
+
+/// Where `auipc r, pages` and then `jalr offset(r)` lead.
+fn riscv_far_target(load: &Instruction, call: &Instruction) -> Option<u64> {
+    let pages: u32 = load.text.strip_prefix("auipc ")?.rsplit(' ').next()?.parse().ok()?;
+    let offset = match call.text.rsplit(' ').next()?.split_once('(') {
+        Some((offset, _)) => offset.parse().ok()?,
+        None => 0,
+    };
+    load.address.checked_add_signed(i64::from((pages << 12).cast_signed()) + offset)
 }

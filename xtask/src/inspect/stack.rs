@@ -55,6 +55,13 @@ impl Frames {
             .unwrap_or(0)
     }
 
+    /// The bytes that stay in use after a call. A piece that the compiler has cut out of several
+    /// functions may hold their prologue.
+    fn left_by(&self, function: &Function) -> Result<i64> {
+        let is_a_piece = function.name().starts_with("OUTLINED_FUNCTION_");
+        function.instructions.iter().filter(|_| is_a_piece).map(|it| self.growth(&it.text)).sum()
+    }
+
     /// The bytes in use as each instruction starts. A compiler makes that the same on every path to
     /// it, so one path is enough.
     pub fn depths(&self, program: &Program, function: &Function) -> Result<Vec<i64>> {
@@ -71,7 +78,8 @@ impl Frames {
                 let it = &function.instructions[at];
                 let mut after = depth + self.growth(&it.text)?;
                 if let (Kind::Call, Some(&callee)) = (it.kind, it.mentions.first()) {
-                    after -= self.popped_by(&program.functions[callee]);
+                    let callee = &program.functions[callee];
+                    after += self.left_by(callee)? - self.popped_by(callee);
                 } else if it.kind == Kind::Jump && it.is_indirect() {
                     at_a_match = at_a_match.max(depth);
                 }
