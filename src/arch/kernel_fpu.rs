@@ -80,7 +80,8 @@ macro_rules! stock_guard {
                 refusal.unwrap_or($crate::fpu::CANNOT_LEND)
             }
 
-            #[inline(always)]
+            // Unoptimised, inlining would keep the locals of these two on the stack under the job.
+            #[cfg_attr(not(debug_assertions), inline(always))]
             unsafe fn begin(self: core::pin::Pin<&mut Self>, registers: $crate::RegisterSet) -> bool {
                 let Self { area, control, .. } = self.get_mut();
                 // SAFETY: `supports` found that this code is privileged. `save` runs only once
@@ -96,7 +97,7 @@ macro_rules! stock_guard {
                 }
             }
 
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             unsafe fn end(self: core::pin::Pin<&mut Self>, registers: $crate::RegisterSet) {
                 let Self { area, control, .. } = self.get_mut();
                 // SAFETY: `begin` has entered, and saved these registers.

@@ -64,11 +64,24 @@ unsafe fn under_guard<L: XorLoop, G: FpuGuard>(
             *job = copy;
             return progress;
         }
-        match section(guard, registers, || job.in_one_pass::<L>()) {
-            Some(true) => Progress::Done,
-            Some(false) => Progress::Mismatch(job.span().start),
-            None => Progress::Declined,
-        }
+        in_one_section::<L>(guard, registers, job)
+    }
+}
+
+/// # Safety
+///
+/// As for [`under_guard`], with a job of one pass that fits one section.
+#[cfg_attr(not(debug_assertions), inline(always))]
+unsafe fn in_one_section<L: XorLoop>(
+    guard: Pin<&mut impl FpuGuard>,
+    registers: RegisterSet,
+    job: &impl Job,
+) -> Progress {
+    // SAFETY: the caller's contract.
+    match unsafe { section(guard, registers, || job.in_one_pass::<L>()) } {
+        Some(true) => Progress::Done,
+        Some(false) => Progress::Mismatch(job.span().start),
+        None => Progress::Declined,
     }
 }
 

@@ -15,7 +15,7 @@ use crate::pass::{Inputs, Span, keep_rolled};
 
 /// The most buffers that are listed on the stack at once. A check of fewer runs as one job.
 /// PowerPC's larger frames leave less room.
-const BATCH: usize = if cfg!(target_arch = "powerpc64") { 18 } else { 26 };
+const BATCH: usize = if cfg!(target_arch = "powerpc64") { 18 } else { 22 };
 
 /// Room for the addresses of one batch.
 type Room = [MaybeUninit<*const u8>; BATCH];
@@ -71,6 +71,21 @@ where
         Ok(())
     }
 
+    /// The next batch. The first comes only once every length is known to be right, so that an
+    /// error changes nothing.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn next_to_fold<'r>(
+        &mut self,
+        room: &'r mut Room,
+        is_first: bool,
+    ) -> Result<Inputs<'r>, XorError> {
+        let batch = self.next_batch(room, 0)?;
+        if is_first && batch.len() == BATCH {
+            self.require_lengths()?;
+        }
+        Ok(batch)
+    }
+
     /// `xor_gen`, or with `OVERWRITE`, `xor_parity`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn fold<const OVERWRITE: bool>(
@@ -83,10 +98,7 @@ where
         let mut room = EMPTY;
         let mut is_first = true;
         loop {
-            let batch = walk.next_batch(&mut room, 0)?;
-            if is_first && batch.len() == BATCH {
-                walk.require_lengths()?;
-            }
+            let batch = walk.next_to_fold(&mut room, is_first)?;
             // SAFETY: each source is as long as `dest`, and borrowed apart from it.
             unsafe {
                 match OVERWRITE && is_first {

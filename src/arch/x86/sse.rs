@@ -28,7 +28,7 @@ unsafe impl<const PREFETCHES: bool> XorLoop for Sse<PREFETCHES> {
 
     type Shared = Sse<false>;
 
-    const MAX_INPUTS: usize = within_registers(8);
+    const MAX_INPUTS: usize = within_registers(7);
 
     // `xorps` faults on a misaligned memory operand, so it is loaded first.
     define_pass! {
