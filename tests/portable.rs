@@ -24,7 +24,7 @@ fn init_and_every_way_into_every_job() {
     let mut noise = [0; 400];
     oracle::fill(&mut noise, 1);
     // Empty, whole steps with a remainder, several passes, and several batches.
-    let shapes = [(0, 1, 0), (75, 2, 8), (9, 7, 1), (3, 19, 3)];
+    let shapes = [(0, 1, 0), (75, 2, 8), (9, 7, 1), (3, 23, 3)];
     for (index, template) in xor_templates().chain([&DERIVED]).enumerate() {
         xor_force(template);
         // Miri is slow, and the generic templates differ only in their steps.

@@ -96,12 +96,14 @@ fn inspect(
 
 /// For a job, and for set-up. Each frame has 160 bytes more on s390x, and 32 on PowerPC and UEFI.
 fn stack_budgets(target: &str, level: &str) -> Result<(i64, i64)> {
+    let is_uefi = target == "x86_64-unknown-uefi";
     Ok(match (Arch::of(target)?, level) {
         (Arch::S390x, "0") => (8192, 12288),
         (Arch::S390x, _) => (3072, 4608),
         (Arch::Powerpc64, "0") => (6144, 8192),
+        (_, "0") if is_uefi => (5120, 8192),
         (_, "0") => (4096, 8192),
-        _ if target == "x86_64-unknown-uefi" => (2048, 3328),
+        _ if is_uefi => (2048, 3328),
         _ => (2048, 3072),
     })
 }

@@ -141,7 +141,7 @@ fn on_stack_with_sections(stack: &mut PaintedStack, expected: bool, work: impl F
 
 /// Each count that has a loop of its own, those round a batch of an iterator's, and many.
 const COUNTS: [usize; 20] =
-    [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 17, 18, 19, 20, 40, MAX_MEMBERS];
+    [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 17, 18, 21, 22, 40, MAX_MEMBERS];
 
 /// Members and length: jobs too short for any vector loop.
 const SHORT: [(usize, usize); 3] = [(3, 7), (14, 63), (20, 7)];
