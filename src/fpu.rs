@@ -37,6 +37,8 @@ pub enum RegisterSet {
     Lasx,
     /// 64-bit PowerPC: v0-10, which VSX calls vs32-42. VSCR and VRSAVE are not changed.
     Altivec,
+    /// x86-64: zmm20-22, a part of `Zmm`. See [`FpuGuard::TAKES_PARTS`].
+    ZmmFew,
 }
 
 /// Lends the vector registers to a template: Linux's `kernel_fpu_begin` and `kernel_fpu_end`.
@@ -83,7 +85,7 @@ pub unsafe trait FpuGuard: Default {
     /// cut into several, so that interrupts are never off for long.
     const MAX_SECTION_BYTES: usize = 256 * 1024;
 
-    /// A job that touches fewer bytes than this runs in scalar code, because opening the guard
+    /// A job that reads fewer bytes than this runs in scalar code, because opening the guard
     /// would cost more than SIMD saves.
     const MIN_SECTION_BYTES: usize = 1536;
 
@@ -94,6 +96,10 @@ pub unsafe trait FpuGuard: Default {
         let _ = registers;
         Self::MIN_SECTION_BYTES
     }
+
+    /// Whether a guard that supports `Zmm` may be given `ZmmFew` for a pass that changes no more, and
+    /// so save less.
+    const TAKES_PARTS: bool = false;
 
     /// For the C interface, whose guards name each set apart: lifts the rule in `supports`.
     #[doc(hidden)]
@@ -116,7 +122,8 @@ pub unsafe trait FpuGuard: Default {
     ///
     /// # Safety
     ///
-    /// The CPU must have `registers`, and [`supports`](Self::supports) must have accepted them.
+    /// The CPU must have `registers`, and [`supports`](Self::supports) must have accepted them
+    /// or, with [`TAKES_PARTS`](Self::TAKES_PARTS), the set that they are a part of.
     /// After `true`, the caller must call `end` on the same thread before it sleeps or drops the
     /// guard, and until then change no vector state outside `registers`.
     #[must_use]

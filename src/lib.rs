@@ -309,6 +309,7 @@ pub fn arch_xor_init_with<G: FpuGuard>(cpu: Cpu) -> InitReport {
 ///
 /// Wherever a job runs, `cpu`'s features must be switched on, and vector registers must be the
 /// running code's own to change, as they are in a user program.
+#[inline]
 pub unsafe fn arch_xor_init_unguarded(cpu: Cpu) -> InitReport {
     // SAFETY: the caller promises that no job needs a guard.
     unsafe { REGISTRY.arch_init_unguarded(cpu) }

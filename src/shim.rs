@@ -21,6 +21,8 @@ impl Default for SavingFpu {
 
 // SAFETY: the operating system enables and switches vector state for every thread.
 unsafe impl FpuGuard for SavingFpu {
+    const TAKES_PARTS: bool = true;
+
     #[inline]
     fn min_section_bytes(registers: RegisterSet) -> usize {
         SaveArea::min_section_bytes(registers)

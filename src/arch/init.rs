@@ -63,6 +63,8 @@ impl Registry {
     /// # Safety
     ///
     /// As for that function.
+    // Otherwise the loops are compiled into this crate, and a user's jobs reach them through the GOT.
+    #[inline]
     pub unsafe fn arch_init_unguarded(&self, cpu: Cpu) -> InitReport {
         self.arch_init::<NoGuard>(cpu)
     }

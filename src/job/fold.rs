@@ -101,10 +101,9 @@ impl Job for Fold<'_> {
         self.rest.len().wrapping_add(if self.first == self.dest { 1 } else { 2 })
     }
 
-    /// Scalar code copies about twice as fast as it XORs.
     #[inline(always)]
-    fn work_bytes(&self) -> usize {
-        self.span.len().saturating_mul(self.buffers() - usize::from(self.rest.len() == 0))
+    fn inputs(&self) -> usize {
+        self.rest.len().wrapping_add(1)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

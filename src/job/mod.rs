@@ -67,10 +67,10 @@ pub(crate) trait Job: Copy {
         self.span().len().saturating_mul(self.buffers())
     }
 
-    /// What to weigh against the cost of a guard.
+    /// How many buffers it reads, which is what scalar code's time goes by.
     #[inline(always)]
-    fn work_bytes(&self) -> usize {
-        self.touched_bytes()
+    fn inputs(&self) -> usize {
+        self.buffers()
     }
 }
 

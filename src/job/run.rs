@@ -16,7 +16,7 @@ pub(crate) enum Progress {
     Done,
     /// A check found a bad piece, which starts here.
     Mismatch(usize),
-    /// The guard declined. The job has been cut down to what is still to do.
+    /// The guard declined, or was not worth opening. The job has been cut down to what is still to do.
     Declined,
 }
 
@@ -33,14 +33,12 @@ pub(crate) unsafe fn run<L: XorLoop, G: FpuGuard>(mut job: impl Job) -> Option<u
     unsafe {
         match L::REGISTERS {
             None if job.span().len() >= L::MIN_LEN => return without_guard::<L>(job),
-            Some(registers) if worth_a_section::<G>(&job, registers) => {
-                match under_guard::<L, G>(&mut job, registers) {
-                    Progress::Done => return None,
-                    Progress::Mismatch(at) => return Some(at),
-                    Progress::Declined => {}
-                }
-            }
-            _ => {}
+            None => {}
+            Some(registers) => match under_guard::<L, G>(&mut job, registers) {
+                Progress::Done => return None,
+                Progress::Mismatch(at) => return Some(at),
+                Progress::Declined => {}
+            },
         }
         in_scalar(job.for_scalar())
     }
@@ -48,14 +46,14 @@ pub(crate) unsafe fn run<L: XorLoop, G: FpuGuard>(mut job: impl Job) -> Option<u
 
 /// # Safety
 ///
-/// As for [`run`], with a job of a line or more, and `L`'s `registers`.
+/// As for [`run`], with `L`'s `registers`.
 #[cfg_attr(not(debug_assertions), inline(always))]
 unsafe fn under_guard<L: XorLoop, G: FpuGuard>(
     job: &mut impl Job,
     registers: RegisterSet,
 ) -> Progress {
     let guard = pin!(G::default());
-    // SAFETY: the caller's contract, and a line is long enough for any loop.
+    // SAFETY: the caller's contract. A job worth a section is a line or more, which suits any loop.
     unsafe {
         if !job.is_one_pass::<L>() || job.touched_bytes() > G::MAX_SECTION_BYTES {
             // Only this copy needs a place in memory, and no register has to outlive the call.
@@ -64,13 +62,20 @@ unsafe fn under_guard<L: XorLoop, G: FpuGuard>(
             *job = copy;
             return progress;
         }
+        if !worth_a_section::<G>(job, registers) {
+            return Progress::Declined;
+        }
+        let registers = match L::NARROW {
+            Some((inputs, part)) if G::TAKES_PARTS && job.inputs() <= inputs => part,
+            _ => registers,
+        };
         in_one_section::<L>(guard, registers, job)
     }
 }
 
 /// # Safety
 ///
-/// As for [`under_guard`], with a job of one pass that fits one section.
+/// As for [`under_guard`], with a job of one pass and a line or more, which keeps to `registers`.
 #[cfg_attr(not(debug_assertions), inline(always))]
 unsafe fn in_one_section<L: XorLoop>(
     guard: Pin<&mut impl FpuGuard>,
@@ -88,7 +93,8 @@ unsafe fn in_one_section<L: XorLoop>(
 /// Whether `job` is long enough for vectors, and for `G` to be worth opening.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn worth_a_section<G: FpuGuard>(job: &impl Job, registers: RegisterSet) -> bool {
-    job.span().len() >= LINE && job.work_bytes() >= G::min_section_bytes(registers)
+    let len = job.span().len();
+    len >= LINE && len.saturating_mul(job.inputs()) >= G::min_section_bytes(registers)
 }
 
 /// # Safety
@@ -123,15 +129,18 @@ pub(crate) unsafe fn in_scalar(job: impl Job) -> Option<usize> {
 ///
 /// # Safety
 ///
-/// As for [`in_sections`], with `loops` for `simd`.
+/// As for [`in_sections`], with `loops` for `simd`. Only the self-test's jobs must be a line long.
 #[cold]
 #[inline(never)]
-pub(crate) unsafe fn run_in_pieces(
-    guard: Pin<&mut impl FpuGuard>,
+pub(crate) unsafe fn run_in_pieces<G: FpuGuard>(
+    guard: Pin<&mut G>,
     registers: RegisterSet,
     job: &mut impl Job,
     loops: &LoopTable,
 ) -> Progress {
+    if !worth_a_section::<G>(job, registers) && !loops.always_streams {
+        return Progress::Declined;
+    }
     // SAFETY: `in_sections` passes spans of a line or more, while the guard lends the registers.
     unsafe { in_sections(guard, registers, job, |job, span| job.in_pieces(span, loops)) }
 }

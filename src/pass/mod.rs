@@ -37,7 +37,7 @@ pub(crate) const STREAM: Op = 3;
 /// # Safety
 ///
 /// Its functions must touch no byte of a buffer outside its span, use no instruction beyond
-/// `NEEDS`, and change no vector state outside `REGISTERS`.
+/// `NEEDS`, and change no vector state outside `REGISTERS`, or in a narrow pass outside `NARROW`.
 pub(crate) unsafe trait XorLoop {
     /// The template's name, as in Linux.
     const NAME: &'static CStr;
@@ -47,6 +47,9 @@ pub(crate) unsafe trait XorLoop {
 
     /// What the guard must lend, or `None` for a loop that needs no guard.
     const REGISTERS: Option<RegisterSet>;
+
+    /// A number of inputs, and the part of `REGISTERS` that is all that a pass of up to so many changes.
+    const NARROW: Option<(usize, RegisterSet)> = None;
 
     /// The loop that does this one's checks and updates. Variants differ only in how they fold, to
     /// save text. It must have the same limits, and run wherever this one does.
