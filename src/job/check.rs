@@ -4,7 +4,7 @@ use core::mem::MaybeUninit;
 use core::num::NonZeroUsize;
 
 use super::fold::all_but_the_last_pass;
-use super::{Job, MAX_PIECE, NARROW, first_bad_unit, in_scalar, is_one_piece, worth_aligning};
+use super::{Job, MAX_PIECE, NARROW, first_bad_unit, is_one_piece, with_fallback, worth_aligning};
 use crate::pass::dispatch::{self, LoopTable};
 use crate::pass::{CHECK, Inputs, LINE, Span, XorLoop, first_line};
 
@@ -113,10 +113,7 @@ impl<'a, const SUMS_ON_STACK: bool> Check<'a, SUMS_ON_STACK> {
     }
 }
 
-impl<'a, const SUMS_ON_STACK: bool> Job for Check<'a, SUMS_ON_STACK> {
-    /// Scalar code gains nothing from longer runs.
-    type InScalar = Check<'a, false>;
-
+impl<const SUMS_ON_STACK: bool> Job for Check<'_, SUMS_ON_STACK> {
     #[inline]
     fn span(&self) -> Span {
         self.span
@@ -127,9 +124,10 @@ impl<'a, const SUMS_ON_STACK: bool> Job for Check<'a, SUMS_ON_STACK> {
         self.span.start = start;
     }
 
-    #[inline]
-    fn for_scalar(self) -> Self::InScalar {
-        Check { bufs: self.bufs, span: self.span }
+    #[inline(always)]
+    unsafe fn in_scalar(self) -> Option<usize> {
+        // SAFETY: the same contract.
+        unsafe { check_in_scalar(self.bufs, self.span) }
     }
 
     #[inline(always)]
@@ -160,6 +158,16 @@ impl<'a, const SUMS_ON_STACK: bool> Job for Check<'a, SUMS_ON_STACK> {
     }
 }
 
+/// # Safety
+///
+/// As for [`Job::in_scalar`].
+#[cold]
+#[inline(never)]
+unsafe fn check_in_scalar(bufs: Inputs<'_>, span: Span) -> Option<usize> {
+    // SAFETY: the same contract. Scalar code gains nothing from sums on the stack.
+    unsafe { with_fallback(Check::<false> { bufs, span }) }
+}
+
 /// A whole check in integer registers, for callers whose stack has no room for a guard.
 ///
 /// # Safety
@@ -168,7 +176,7 @@ impl<'a, const SUMS_ON_STACK: bool> Job for Check<'a, SUMS_ON_STACK> {
 #[inline(never)]
 pub(crate) unsafe fn first_bad_byte_in_scalar(bufs: Inputs<'_>, span: Span) -> Option<usize> {
     // SAFETY: the caller's contract, and the search keeps within the span that it is given.
-    let probe = |span| unsafe { in_scalar(Check::<false> { bufs, span }) };
+    let probe = |span| unsafe { check_in_scalar(bufs, span) };
     Some(first_bad_unit(span, probe(span)?, NonZeroUsize::MIN, probe))
 }
 

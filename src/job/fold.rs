@@ -1,6 +1,6 @@
 //! `xor_gen` and `xor_parity`.
 
-use super::{Job, MAX_PIECE, NARROW, is_one_piece, worth_aligning};
+use super::{Job, MAX_PIECE, NARROW, is_one_piece, with_fallback, worth_aligning};
 use crate::pass::dispatch::{self, LoopTable, Pass};
 use crate::pass::{FOLD, Inputs, LINE, Span, XorLoop};
 
@@ -33,9 +33,10 @@ pub(super) unsafe fn all_but_the_last_pass(
     loops: &LoopTable,
     per_pass: usize,
 ) -> *const u8 {
-    while rest.len() >= loops.max_inputs {
+    let most = per_pass.min(loops.max_inputs - 1);
+    while rest.len() > loops.max_inputs - 1 {
         // The last two passes share evenly: a narrow pass spends most of its time on `dest`.
-        let sources = rest.take(per_pass.min(loops.max_inputs - 1).min(rest.len().div_ceil(2)));
+        let sources = rest.take(most.min(rest.len() - rest.len() / 2));
         // SAFETY: the sources are few enough, and `first` is `dest` or one of the job's inputs.
         unsafe { (loops.fold)(dest, first, sources, span) };
         first = dest;
@@ -62,6 +63,23 @@ impl<'a> Fold<'a> {
         }
     }
 
+    /// A frame of its own spares a short job from saving the registers that this loop needs.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Job::in_pieces`].
+    #[inline(never)]
+    unsafe fn in_aligned_pieces(&self, mut span: Span, loops: &LoopTable) {
+        let streams = self.should_stream(loops);
+        let anchor = if streams { self.dest } else { worth_aligning(self.dest, self.rest) };
+        while let Some(piece) = span.take_piece(MAX_PIECE, anchor) {
+            let streams = streams && piece.skew(self.dest) == 0;
+            // SAFETY: a piece lies within `span`, and is all of it or at least a line. It is
+            // streamed only if the loop takes the count, and only from a line's start.
+            unsafe { self.in_passes(piece, loops, if streams { loops.stream } else { loops.fold }) }
+        }
+    }
+
     /// Whether `dest` is long, and is written once without being read.
     fn should_stream(&self, loops: &LoopTable) -> bool {
         let long = match self.rest.len() {
@@ -79,8 +97,6 @@ impl<'a> Fold<'a> {
 }
 
 impl Job for Fold<'_> {
-    type InScalar = Self;
-
     #[inline]
     fn span(&self) -> Span {
         self.span
@@ -91,9 +107,11 @@ impl Job for Fold<'_> {
         self.span.start = start;
     }
 
-    #[inline]
-    fn for_scalar(self) -> Self {
-        self
+    #[inline(always)]
+    unsafe fn in_scalar(self) -> Option<usize> {
+        // SAFETY: the same contract.
+        unsafe { fold_in_scalar(self.dest, self.first, self.rest, self.span) };
+        None
     }
 
     #[inline(always)]
@@ -119,23 +137,26 @@ impl Job for Fold<'_> {
     }
 
     #[inline(never)]
-    unsafe fn in_pieces(&self, mut span: Span, loops: &LoopTable) -> Option<usize> {
-        // SAFETY: the caller's contract. A piece lies within `span`, and is all of it or at least a
-        // line. It is streamed only if the loop takes the count, and only from a line's start.
+    unsafe fn in_pieces(&self, span: Span, loops: &LoopTable) -> Option<usize> {
+        // SAFETY: the same contract, and `fold` can do any last pass.
         unsafe {
-            if is_one_piece(self.span, self.dest) && !loops.always_streams {
-                self.in_passes(span, loops, loops.fold);
-                return None;
-            }
-            let streams = self.should_stream(loops);
-            let anchor = if streams { self.dest } else { worth_aligning(self.dest, self.rest) };
-            while let Some(piece) = span.take_piece(MAX_PIECE, anchor) {
-                let streams = streams && piece.skew(self.dest) == 0;
-                self.in_passes(piece, loops, if streams { loops.stream } else { loops.fold });
+            match is_one_piece(self.span, self.dest) && !loops.always_streams {
+                true => self.in_passes(span, loops, loops.fold),
+                false => self.in_aligned_pieces(span, loops),
             }
         }
         None
     }
+}
+
+/// # Safety
+///
+/// As for [`Job::in_scalar`].
+#[cold]
+#[inline(never)]
+unsafe fn fold_in_scalar(dest: *mut u8, first: *const u8, rest: Inputs<'_>, span: Span) {
+    // SAFETY: the same contract.
+    unsafe { with_fallback(Fold { dest, first, rest, span }) };
 }
 
 #[cfg(test)]

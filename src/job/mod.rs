@@ -10,10 +10,11 @@ mod update;
 
 pub(crate) use check::{Check, first_bad_byte_in_scalar};
 pub(crate) use fold::Fold;
-pub(crate) use run::{Progress, in_scalar, in_sections, run, run_in_pieces, worth_a_section};
+pub(crate) use run::{Progress, in_sections, run, run_in_pieces, worth_a_section};
 pub(crate) use search::{BadSectors, first_bad_unit};
 pub(crate) use update::Update;
 
+use self::run::with_fallback;
 use crate::pass::dispatch::LoopTable;
 use crate::pass::{Inputs, LINE, Span, XorLoop};
 
@@ -32,15 +33,18 @@ const NARROW: usize = 8;
 /// A job's methods that are `unsafe` need its buffers to be valid over that span, and those that it
 /// writes to be apart from the rest.
 pub(crate) trait Job: Copy {
-    /// The job as scalar code takes it.
-    type InScalar: Job;
-
     fn span(&self) -> Span;
 
     /// Drops the part before `start`, which is done.
     fn skip_to(&mut self, start: usize);
 
-    fn for_scalar(self) -> Self::InScalar;
+    /// Does all of the job in integer registers. Each job calls a cold function of its own, with its
+    /// fields as arguments, so that they stay in registers and the one-pass path is laid out straight.
+    ///
+    /// # Safety
+    ///
+    /// The job's buffers must be valid.
+    unsafe fn in_scalar(self) -> Option<usize>;
 
     /// How many buffers the job touches.
     fn buffers(&self) -> usize;

@@ -40,7 +40,7 @@ pub(crate) unsafe fn run<L: XorLoop, G: FpuGuard>(mut job: impl Job) -> Option<u
                 Progress::Declined => {}
             },
         }
-        in_scalar(job.for_scalar())
+        job.in_scalar()
     }
 }
 
@@ -111,16 +111,13 @@ unsafe fn without_guard<L: XorLoop>(job: impl Job) -> Option<usize> {
     }
 }
 
-// These two are `cold` so that the one-pass path, where a few cycles show, is laid out straight.
-
 /// Does all of `job` in integer registers.
 ///
 /// # Safety
 ///
 /// The job's buffers must be valid.
-#[cold]
-#[inline(never)]
-pub(crate) unsafe fn in_scalar(job: impl Job) -> Option<usize> {
+#[inline(always)]
+pub(super) unsafe fn with_fallback(job: impl Job) -> Option<usize> {
     // SAFETY: integer code runs anywhere, and on any length.
     unsafe { without_guard::<Fallback>(job) }
 }

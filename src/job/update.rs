@@ -1,6 +1,6 @@
 //! `xor_update`.
 
-use super::Job;
+use super::{Job, with_fallback};
 use crate::pass::dispatch::{self, LoopTable};
 use crate::pass::{Span, XorLoop};
 
@@ -14,8 +14,6 @@ pub(crate) struct Update {
 }
 
 impl Job for Update {
-    type InScalar = Self;
-
     #[inline]
     fn span(&self) -> Span {
         self.span
@@ -26,9 +24,11 @@ impl Job for Update {
         self.span.start = start;
     }
 
-    #[inline]
-    fn for_scalar(self) -> Self {
-        self
+    #[inline(always)]
+    unsafe fn in_scalar(self) -> Option<usize> {
+        // SAFETY: the same contract.
+        unsafe { update_in_scalar(self.parity, self.data, self.new, self.span) };
+        None
     }
 
     #[inline(always)]
@@ -56,4 +56,14 @@ impl Job for Update {
         }
         None
     }
+}
+
+/// # Safety
+///
+/// As for [`Job::in_scalar`].
+#[cold]
+#[inline(never)]
+unsafe fn update_in_scalar(parity: *mut u8, data: *mut u8, new: *const u8, span: Span) {
+    // SAFETY: the same contract.
+    unsafe { with_fallback(Update { parity, data, new, span }) };
 }

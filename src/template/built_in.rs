@@ -10,7 +10,7 @@ use core::pin::pin;
 use super::{Jobs, XorBlockTemplate};
 use crate::cpu::Cpu;
 use crate::fpu::{FpuGuard, saves_on_the_stack};
-use crate::job::{Check, Fold, Progress, Update, in_scalar, run, run_in_pieces};
+use crate::job::{Check, Fold, Job, Progress, Update, run, run_in_pieces};
 use crate::pass::dispatch::LoopTable;
 use crate::pass::{Inputs, Span, XorLoop};
 
@@ -100,7 +100,7 @@ unsafe fn streamed_fold<L: XorLoop, G: FpuGuard>(
         let mut job = Fold::new(dest, first, rest, Span::whole(len));
         let loops = const { &LoopTable { always_streams: true, ..*LoopTable::of::<L>() } };
         if let Progress::Declined = run_in_pieces(pin!(G::default()), registers, &mut job, loops) {
-            in_scalar(job);
+            job.in_scalar();
         }
     }
 }

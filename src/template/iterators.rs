@@ -10,7 +10,7 @@ use core::slice;
 use super::XorBlockTemplate;
 use super::user::first_nonzero_sum;
 use crate::error::{Buffer, XorError};
-use crate::job::{BadSectors, Fold, in_scalar};
+use crate::job::{BadSectors, Fold, Job};
 use crate::pass::{Inputs, Span, keep_rolled};
 
 /// The most buffers that are listed on the stack at once. A check of fewer runs as one job.
@@ -143,7 +143,7 @@ where
                     Ok(batch) => {
                         // SAFETY: the sums stand for a piece of `span` that starts at `offset`, so
                         // each buffer has that many bytes from there.
-                        unsafe { in_scalar(Fold::new(sums, sums, batch, whole)) };
+                        unsafe { Fold::new(sums, sums, batch, whole).in_scalar() };
                         if batch.len() < BATCH {
                             return;
                         }

@@ -7,9 +7,7 @@ use super::XorBlockTemplate;
 use super::user::{Accumulate, first_nonzero_sum, for_each_group};
 use crate::cpu::{Cpu, Features};
 use crate::fpu::{FpuGuard, RegisterSet, saves_on_the_stack};
-use crate::job::{
-    Fold, Progress, first_bad_byte_in_scalar, in_scalar, in_sections, worth_a_section,
-};
+use crate::job::{Fold, Job, Progress, first_bad_byte_in_scalar, in_sections, worth_a_section};
 use crate::pass::{Inputs, Span};
 
 /// The most sources that a user's loop is given at once.
@@ -83,7 +81,7 @@ unsafe fn guarded<T: SimdXor, G: FpuGuard>(dest: &mut [u8], srcs: Inputs<'_>, of
             false => Progress::Declined,
         };
         if let Progress::Declined = progress {
-            in_scalar(job);
+            job.in_scalar();
         }
     }
 }

@@ -62,6 +62,9 @@ pub const LAYERS: &[Layer] = &[
         starts: &["^raid_xor::job::run::run_in_pieces::<.*(Fold|Check<.*>)>$"],
         pointees: &[SIMD_SUMS],
     },
-    Layer { starts: &["^raid_xor::job::run::in_scalar::<"], pointees: &[SCALAR_PASSES] },
+    Layer {
+        starts: &["^raid_xor::job::.*::(fold|update|check)_in_scalar$"],
+        pointees: &[SCALAR_PASSES],
+    },
     Layer { starts: &[WITHOUT_POINTERS], pointees: &[] },
 ];
