@@ -3,6 +3,8 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+#[cfg(all(target_arch = "x86_64", target_pointer_width = "64"))]
+mod high_registers;
 #[cfg(target_arch = "x86_64")]
 mod upper_halves;
 
@@ -73,6 +75,14 @@ fn main() {
     add("no_guard", &["derived"], vec![&DERIVED]);
     add("host_fpu", SIMD, built_in::<HostFpu>());
     add("saving_fpu", SIMD, built_in::<SavingFpu>());
+    #[cfg(all(target_arch = "x86_64", target_pointer_width = "64"))]
+    trials.push(
+        Trial::test("avx512::saving_fpu::high_registers_survive_every_width", || {
+            high_registers::survive_every_width();
+            Ok(())
+        })
+        .with_ignored_flag(!high_registers::can_be_checked()),
+    );
     trials.push(Trial::test("no_template_is_left_out", || {
         let names = |templates: Vec<_>| templates.into_iter().map(XorBlockTemplate::name);
         assert!(names(built_in::<SavingFpu>()).eq(names(built_in::<HostFpu>())));

@@ -98,8 +98,18 @@ pub const X86_64: Code = Code {
     },
     stack: Stack {
         writes: r"(push|pop).*|leave|\w+ [re]sp, .*",
-        lowers: &[(r"sub rsp, (\d+)", 1), (r"(?:add|and) rsp, (-\d+)", 1), ("push.*", 8)],
-        raises: &[(r"add rsp, (\d+)", 1), (r"sub rsp, (-\d+)", 1), ("pop.*", 8)],
+        lowers: &[
+            (r"sub rsp, (\d+)", 1),
+            (r"lea rsp, \[rsp - (\d+)\]", 1),
+            (r"(?:add|and) rsp, (-\d+)", 1),
+            ("push.*", 8),
+        ],
+        raises: &[
+            (r"add rsp, (\d+)", 1),
+            (r"lea rsp, \[rsp \+ (\d+)\]", 1),
+            (r"sub rsp, (-\d+)", 1),
+            ("pop.*", 8),
+        ],
         restores: r"mov rsp, rbp|lea rsp, \[rbp.*",
         return_address: 8,
     },
@@ -124,8 +134,18 @@ pub const X86_64: Code = Code {
 
 pub const X86: Code = Code {
     stack: Stack {
-        lowers: &[(r"sub esp, (\d+)", 1), (r"(?:add|and) esp, (-\d+)", 1), ("push.*", 4)],
-        raises: &[(r"add esp, (\d+)", 1), (r"sub esp, (-\d+)", 1), ("pop.*", 4)],
+        lowers: &[
+            (r"sub esp, (\d+)", 1),
+            (r"lea esp, \[esp - (\d+)\]", 1),
+            (r"(?:add|and) esp, (-\d+)", 1),
+            ("push.*", 4),
+        ],
+        raises: &[
+            (r"add esp, (\d+)", 1),
+            (r"lea esp, \[esp \+ (\d+)\]", 1),
+            (r"sub esp, (-\d+)", 1),
+            ("pop.*", 4),
+        ],
         restores: r"mov esp, ebp|lea esp, \[ebp.*",
         return_address: 4,
         ..X86_64.stack
