@@ -79,7 +79,7 @@ const fn qemu_user(program: &'static str) -> Tool {
 /// A target with no SIMD templates, which is also 32-bit and big-endian.
 pub const NO_SIMD: Hosted = Hosted {
     target: "powerpc-unknown-linux-gnu",
-    gcc: Tool::program("powerpc-linux-gnu-gcc", "gcc-powerpc-linux-gnu libc6-dev-powerpc-cross"),
+    gcc: Tool::with_libc("powerpc-linux-gnu-gcc", "gcc-powerpc-linux-gnu libc6-dev-powerpc-cross"),
     qemu_user: qemu_user("qemu-ppc"),
     cpus: &[("750", &["32regs"])],
 };
@@ -105,7 +105,7 @@ const X86_ROW: Row = Row {
     oldest: "i686-unknown-uefi",
     hosted: &[Hosted {
         target: "i686-unknown-linux-gnu",
-        gcc: Tool::program("i686-linux-gnu-gcc", "gcc-i686-linux-gnu libc6-dev-i386-cross"),
+        gcc: Tool::with_libc("i686-linux-gnu-gcc", "gcc-i686-linux-gnu libc6-dev-i386-cross"),
         qemu_user: qemu_user("qemu-i386"),
         cpus: &[("max", &["pII_mmx", "p5_mmx", "sse", "prefetch64-sse", "avx"])],
     }],
@@ -120,7 +120,10 @@ const AARCH64_ROW: Row = Row {
     oldest: AARCH64,
     hosted: &[Hosted {
         target: "aarch64-unknown-linux-gnu",
-        gcc: Tool::program("aarch64-linux-gnu-gcc", "gcc-aarch64-linux-gnu libc6-dev-arm64-cross"),
+        gcc: Tool::with_libc(
+            "aarch64-linux-gnu-gcc",
+            "gcc-aarch64-linux-gnu libc6-dev-arm64-cross",
+        ),
         qemu_user: qemu_user("qemu-aarch64"),
         cpus: &[
             ("cortex-a53", &["neon"]),
@@ -140,7 +143,7 @@ const ARM_ROW: Row = Row {
     oldest: "arm-unknown-linux-gnueabi",
     hosted: &[Hosted {
         target: "armv7-unknown-linux-gnueabihf",
-        gcc: Tool::program(
+        gcc: Tool::with_libc(
             "arm-linux-gnueabihf-gcc",
             "gcc-arm-linux-gnueabihf libc6-dev-armhf-cross",
         ),
@@ -173,7 +176,7 @@ const RISCV64_ROW: Row = Row {
     oldest: RISCV64,
     hosted: &[Hosted {
         target: "riscv64gc-unknown-linux-gnu",
-        gcc: Tool::program(
+        gcc: Tool::with_libc(
             "riscv64-linux-gnu-gcc",
             "gcc-riscv64-linux-gnu libc6-dev-riscv64-cross",
         ),
@@ -204,7 +207,7 @@ const S390X_ROW: Row = Row {
     oldest: "s390x-unknown-linux-gnu",
     hosted: &[Hosted {
         target: "s390x-unknown-linux-gnu",
-        gcc: Tool::program("s390x-linux-gnu-gcc", "gcc-s390x-linux-gnu libc6-dev-s390x-cross"),
+        gcc: Tool::with_libc("s390x-linux-gnu-gcc", "gcc-s390x-linux-gnu libc6-dev-s390x-cross"),
         qemu_user: qemu_user("qemu-s390x"),
         cpus: &[("max", &["xc"])],
     }],
@@ -220,7 +223,7 @@ const POWERPC64_ROW: Row = Row {
     hosted: &[
         Hosted {
             target: "powerpc64le-unknown-linux-gnu",
-            gcc: Tool::program(
+            gcc: Tool::with_libc(
                 "powerpc64le-linux-gnu-gcc",
                 "gcc-powerpc64le-linux-gnu libc6-dev-ppc64el-cross",
             ),
@@ -229,7 +232,7 @@ const POWERPC64_ROW: Row = Row {
         },
         Hosted {
             target: "powerpc64-unknown-linux-gnu",
-            gcc: Tool::program(
+            gcc: Tool::with_libc(
                 "powerpc64-linux-gnu-gcc",
                 "gcc-powerpc64-linux-gnu libc6-dev-ppc64-cross",
             ),

@@ -51,10 +51,7 @@ fn isal() -> Result<PathBuf> {
     const SYSTEM: &str = "libisal.so.2";
     setup::conda("isa-l=2.32.1").map(|prefix| prefix.join("lib/libisal.so")).or_else(|error| {
         eprintln!("using the system's ISA-L: {error:#}");
-        let is_installed = || {
-            let Ok(sh) = setup::shell() else { return false };
-            cmd!(sh, "gcc -print-file-name={SYSTEM}").read().is_ok_and(|path| path != SYSTEM)
-        };
+        let is_installed = || tool::finds_file("gcc", SYSTEM);
         tool::require(&[tool::GCC, Tool::probed("ISA-L", "libisal-dev", is_installed)])?;
         Ok(SYSTEM.into())
     })

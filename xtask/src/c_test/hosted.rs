@@ -12,7 +12,7 @@ use crate::staticlib;
 /// A compiler, and the flags for its language.
 type Language = (Tool, [&'static str; 2]);
 
-pub const C: Language = (Tool::program("gcc", "gcc libc6-dev"), ["-xc", "-std=c99"]);
+pub const C: Language = (Tool::with_libc("gcc", "gcc libc6-dev"), ["-xc", "-std=c99"]);
 pub const CPP: Language = (Tool::program("g++", "g++"), ["-xc++", "-std=c++11"]);
 
 const PKG_CONFIG: Tool = Tool::program("pkg-config", "pkgconf");

@@ -77,7 +77,9 @@ const ARM: Kernel = Kernel {
 const LOONGARCH64: Kernel = Kernel {
     label: "c-kernel,clang",
     target: arch::LOONGARCH64,
-    compiler: Tool::program("clang-19", "clang-19 lld-19"),
+    compiler: Tool::probed("clang-19", "clang-19 lld-19", || {
+        ["clang-19", "ld.lld-19"].iter().all(|program| which::which(program).is_ok())
+    }),
     flags: "--target=loongarch64-unknown-none -mabi=lp64s -mfpu=none",
     linker: "ld.lld-19",
     link: "--defsym=BASE=0x200000",

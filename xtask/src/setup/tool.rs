@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
+use xshell::{Shell, cmd};
 
 use super::apt;
 use crate::report::Skip;
@@ -15,8 +16,17 @@ pub struct Tool {
     pub name: &'static str,
     /// Debian's packages for it, with spaces between.
     packages: &'static str,
-    probe: Option<fn() -> bool>,
+    probe: Probe,
     fetch: Option<Fetch>,
+}
+
+/// How to tell that a tool is there.
+#[derive(Clone, Copy)]
+enum Probe {
+    OnPath,
+    /// A C compiler on the PATH, and its C library, which is a package of its own.
+    OnPathWithLibc,
+    Call(fn() -> bool),
 }
 
 /// Gives the path of the program of this name, or of one that will do for it.
@@ -27,17 +37,22 @@ pub const GCC: Tool = Tool::program("gcc", "gcc");
 impl Tool {
     /// A program, which is looked for on the PATH.
     pub const fn program(name: &'static str, packages: &'static str) -> Self {
-        Self { name, packages, probe: None, fetch: None }
+        Self { name, packages, probe: Probe::OnPath, fetch: None }
+    }
+
+    /// A C compiler that must be able to link user programs.
+    pub const fn with_libc(name: &'static str, packages: &'static str) -> Self {
+        Self { name, packages, probe: Probe::OnPathWithLibc, fetch: None }
     }
 
     /// Anything else, such as a header. `probe` says whether it is there, on any distribution.
     pub const fn probed(name: &'static str, packages: &'static str, probe: fn() -> bool) -> Self {
-        Self { name, packages, probe: Some(probe), fetch: None }
+        Self { name, packages, probe: Probe::Call(probe), fetch: None }
     }
 
     /// A program that the system may not have a package for, or not a new enough one.
     pub const fn fetched(name: &'static str, fetch: Fetch) -> Self {
-        Self { name, packages: "", probe: Some(|| true), fetch: Some(fetch) }
+        Self { name, packages: "", probe: Probe::Call(|| true), fetch: Some(fetch) }
     }
 
     /// What to run.
@@ -46,8 +61,18 @@ impl Tool {
     }
 
     fn is_missing(&self) -> bool {
-        !self.probe.map_or_else(|| which::which(self.name).is_ok(), |probe| probe())
+        !match self.probe {
+            Probe::OnPath => which::which(self.name).is_ok(),
+            Probe::OnPathWithLibc => finds_file(self.name, "crt1.o"),
+            Probe::Call(probe) => probe(),
+        }
     }
+}
+
+/// Whether `compiler` runs, and has `file` on its library path.
+pub fn finds_file(compiler: &str, file: &str) -> bool {
+    let Ok(sh) = Shell::new() else { return false };
+    cmd!(sh, "{compiler} -print-file-name={file}").read().is_ok_and(|path| path != file)
 }
 
 /// Installs those of `tools` that are missing, if it may. If any is still missing, the error skips
