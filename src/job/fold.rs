@@ -136,7 +136,7 @@ impl Job for Fold<'_> {
         true
     }
 
-    #[inline(never)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn in_pieces(&self, span: Span, loops: &LoopTable) -> Option<usize> {
         // SAFETY: the same contract, and `fold` can do any last pass.
         unsafe {

@@ -11,9 +11,13 @@ use crate::pass::scalar::Fallback;
 use crate::pass::{FOLD, Inputs, Span, dispatch, keep_rolled};
 
 /// The partial sums that a check made of `xor_gen` keeps on the stack. They get less where
-/// the calling convention makes every frame large.
+/// the calling convention, or a debug build, makes every frame large.
 const SUMS_BYTES: usize =
-    if cfg!(any(target_arch = "s390x", target_arch = "powerpc64")) { 128 } else { 384 };
+    if cfg!(any(target_arch = "s390x", target_arch = "powerpc64", debug_assertions)) {
+        128
+    } else {
+        384
+    };
 
 /// A derived update takes three passes over this much of each buffer, while it is in L1.
 const UPDATE_PIECE: usize = 8 * 1024;
@@ -249,13 +253,18 @@ pub(super) fn first_nonzero_sum(
     while let Some(piece) = span.take_up_to(SUMS_BYTES) {
         let sums = room.get_mut(..piece.len()).unwrap_or_default();
         add(sums, piece.start);
-        let (alone, whole) = ([sums.as_ptr()], Span::whole(sums.len()));
-        // SAFETY: the list is of one buffer, which is that long.
-        if let Some(at) = unsafe { first_bad_byte_in_scalar(Inputs::of_pointers(&alone), whole) } {
+        if let Some(at) = first_nonzero(sums) {
             return Some(piece.start.wrapping_add(at));
         }
     }
     None
+}
+
+#[inline]
+fn first_nonzero(bytes: &[u8]) -> Option<usize> {
+    let (alone, whole) = ([bytes.as_ptr()], Span::whole(bytes.len()));
+    // SAFETY: the list is of one buffer, which is that long.
+    unsafe { first_bad_byte_in_scalar(Inputs::of_pointers(&alone), whole) }
 }
 
 /// Copies with the scalar loop. `memcpy` may read some bytes twice.
