@@ -37,7 +37,8 @@ pub enum RegisterSet {
     Lasx,
     /// 64-bit PowerPC: v0-10, which VSX calls vs32-42. VSCR and VRSAVE are not changed.
     Altivec,
-    /// x86-64: zmm20-22, a part of `Zmm`. See [`FpuGuard::TAKES_PARTS`].
+    /// x86-64: zmm20-22, a part of `Zmm`. Only a guard with [`FpuGuard::TAKES_PARTS`] meets it, in
+    /// `begin` and `end`. A [`SimdXor`](crate::SimdXor) loop must name `Zmm`.
     ZmmFew,
 }
 

@@ -35,7 +35,7 @@ fn bit(registers: RegisterSet) -> u32 {
         RegisterSet::Mmx => RAID_XOR_MMX,
         RegisterSet::Xmm => RAID_XOR_XMM,
         RegisterSet::Ymm => RAID_XOR_YMM,
-        RegisterSet::Zmm | RegisterSet::ZmmFew => RAID_XOR_ZMM,
+        RegisterSet::Zmm => RAID_XOR_ZMM,
         RegisterSet::Neon | RegisterSet::NeonFew => RAID_XOR_NEON,
         RegisterSet::Rvv | RegisterSet::RvvFew => RAID_XOR_RVV,
         RegisterSet::Lsx => RAID_XOR_LSX,

@@ -52,7 +52,6 @@ pub(super) static REGISTER_SETS: &[(RegisterSet, Features)] = &[
     (RegisterSet::Mmx, Features::MMX),
     (RegisterSet::Xmm, Features::SSE),
     (RegisterSet::Ymm, Features::AVX),
-    (RegisterSet::ZmmFew, Features::AVX512F),
     (RegisterSet::Zmm, Features::AVX512F),
     (RegisterSet::NeonFew, Features::NEON),
     (RegisterSet::Neon, Features::NEON),

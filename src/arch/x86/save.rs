@@ -85,7 +85,7 @@ impl SaveArea {
                 }
                 true
             }
-            RegisterSet::Zmm | RegisterSet::ZmmFew => cfg!(target_arch = "x86_64"),
+            RegisterSet::Zmm => cfg!(target_arch = "x86_64"),
             _ => false,
         }
     }
