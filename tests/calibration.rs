@@ -254,6 +254,16 @@ fn a_candidate_that_is_withdrawn_while_it_is_timed_is_not_picked() {
 }
 
 #[test]
+fn withdrawing_a_template_leaves_another_one_active() {
+    static WRONG: XorBlockTemplate = XorBlockTemplate::new("wrong", |_, _| {});
+    static RIGHT: XorBlockTemplate = XorBlockTemplate::new("right", bytewise);
+    let registry = Registry::new();
+    registry.register(&RIGHT).unwrap();
+    registry.register(&WRONG).unwrap_err();
+    assert_eq!(registry.active().name(), "right");
+}
+
+#[test]
 fn a_change_to_the_registry_during_calibration_stands() {
     static LATE: XorBlockTemplate = XorBlockTemplate::new("best-at-four", bytewise);
     let no_simd = Cpu::detect().without(Features::all());

@@ -18,6 +18,7 @@ fn write_and_rebuild_a_stripe() {
     xor_update(&mut parity, &mut d0, &new).unwrap();
     assert_eq!(xor_check(&[&d0, &d1, &parity]), Ok(()));
     assert!(xor_check(&[&d0, &parity]).is_err());
+    assert_eq!(xor_check_from([&d0, &parity]), xor_check(&[&d0, &parity]));
     xor_gen(&mut parity, &[&d1]).unwrap();
     assert!(parity == new && d0 == new);
 }

@@ -32,6 +32,7 @@ fn main() {
         a_guard_gets_only_the_registers_that_it_supports,
         the_search_for_a_bad_byte_leaves_the_section_that_found_it,
         no_iterator_or_as_ref_runs_inside_a_section,
+        a_check_from_an_iterator_uses_simd_for_a_whole_batch,
         the_save_code_claims_no_registers_of_another_architecture,
         the_kernel_guard_in_a_user_program_means_scalar_code_and_no_fault,
     ];
@@ -355,6 +356,18 @@ fn no_iterator_or_as_ref_runs_inside_a_section() {
             assert_eq!(template.xor_mismatches(all(), 512).unwrap().count(), 4);
         });
         assert!(log.begun > 0);
+    }
+}
+
+fn a_check_from_an_iterator_uses_simd_for_a_whole_batch() {
+    let most = if cfg!(target_arch = "powerpc64") { 17 } else { 21 };
+    let built_in = guarded().filter(|template| template.name() != UserLoop::NAME);
+    for (template, count) in built_in.flat_map(|template| [(template, 2), (template, most)]) {
+        let members = vec![[0; 2048]; count];
+        let check = || template.xor_check_from(&members).unwrap();
+        let scrub = || assert_eq!(template.xor_mismatches(&members, 2048).unwrap().count(), 0);
+        assert!(logged(Log::default(), check).begun > 0, "{template:?}");
+        assert!(logged(Log::default(), scrub).begun > 0, "{template:?}");
     }
 }
 

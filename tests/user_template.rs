@@ -2,7 +2,8 @@
 
 mod common;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 
 use common::{built_in, bytewise, verify};
 use raid_xor::shim::{HostFpu, SavingFpu};
@@ -109,6 +110,35 @@ fn wrong_templates_fail_the_oracle_and_the_self_test_and_are_not_registered() {
         );
     }
     assert_eq!((registry.active().name(), registry.templates().count()), ("32regs", 4));
+}
+
+#[test]
+fn the_self_test_tries_every_count_and_kind_of_length_aligned_and_not() {
+    /// A call's length, its number of sources, and whether each of those starts on a word.
+    type Shape = (usize, usize, bool);
+    thread_local!(static SEEN: RefCell<BTreeSet<Shape>> = RefCell::default());
+    static WATCHED: XorBlockTemplate = plain("watched").with_parity(|dest, srcs| {
+        let aligned = srcs.iter().all(|src| src.as_ptr().addr() % 8 == 0);
+        SEEN.with_borrow_mut(|seen| seen.insert((dest.len(), srcs.len(), aligned)));
+        dest.fill(0);
+        bytewise(dest, srcs);
+    });
+    WATCHED.self_test().unwrap();
+
+    let seen = SEEN.take();
+    for aligned in [true, false] {
+        let shapes = || seen.iter().filter(|shape| shape.2 == aligned);
+        for count in 1..=33 {
+            // Up to the widest pass, each count has a loop of its own, with steps of up to 512 bytes.
+            let least = if count <= 12 { 512 + 64 } else { 2 * 64 };
+            let is_ragged = |len: usize| len > least && len % 8 != 0;
+            assert!(shapes().any(|&(len, n, _)| n == count && is_ragged(len)), "{count} sources");
+        }
+        for length in [1, 7, 31, 63, 64, 65, 256, 512, 520, 4096] {
+            assert!(shapes().any(|&(len, ..)| len == length), "{length} bytes");
+        }
+        assert!(shapes().any(|&(len, ..)| len > 4096));
+    }
 }
 
 #[test]

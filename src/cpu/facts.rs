@@ -163,3 +163,23 @@ impl Facts {
         write!(f, "CPU has {feature} but {but}")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lending_a_part_of_a_register_set_does_not_lend_the_whole() {
+        let cpu = Facts::of(Features::NEON | Features::SHA3);
+        let few = cpu.under_guard(|set| set == RegisterSet::NeonFew, |_| "", false);
+        assert!(few.can_run(Features::SHA3, Some(RegisterSet::NeonFew)));
+        assert!(!few.can_run(Features::NEON, Some(RegisterSet::Neon)));
+        assert!(cpu.under_guard(|_| false, |_| "", false).usable().is_empty());
+    }
+
+    #[test]
+    fn a_cpu_that_traps_on_misaligned_vectors_runs_only_scalar_code() {
+        let strict = Facts { needs_alignment: true, ..Facts::of(Features::LSX) };
+        assert!(strict.usable().is_empty() && strict.can_run(Features::empty(), None));
+    }
+}

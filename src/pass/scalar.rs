@@ -277,3 +277,20 @@ fn prefetch(address: *const u8) {
     }
     let _ = address;
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::pass::FOLD;
+
+    /// x86 never asks, and emulators forgive a wrong answer.
+    #[test]
+    fn buffers_align_together_only_at_one_distance_from_a_word() {
+        let at = ptr::without_provenance_mut::<u8>;
+        for (dest, a, b) in [(0, 0, 0), (3, 3, 3), (1, 3, 3), (3, 1, 3), (3, 3, 1), (0, 0, 2)] {
+            let (inputs, written) = ([at(0x200 + a).cast_const(), at(0x340 + b)], at(0x100 + dest));
+            assert_eq!(align_together::<FOLD>(written, &inputs), dest == a && a == b);
+            assert_eq!(align_together::<CHECK>(written, &inputs), a == b);
+        }
+    }
+}

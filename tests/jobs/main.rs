@@ -38,7 +38,7 @@ const SIMD: &[&str] = match std::env::consts::ARCH.as_bytes() {
     _ => &[],
 };
 
-const SUITES: [(&str, Suite); 8] = [
+const SUITES: [(&str, Suite); 9] = [
     ("every_short_length_at_every_offset", every_short_length_at_every_offset),
     ("every_source_count", every_source_count),
     ("around_every_cut", around_every_cut),
@@ -46,6 +46,7 @@ const SUITES: [(&str, Suite); 8] = [
     ("random_shapes", random_shapes),
     ("random_shapes_through_iterators", random_shapes_through_iterators),
     ("check_finds_every_byte", check_finds_every_byte),
+    ("equal_errors_do_not_cancel", equal_errors_do_not_cancel),
     ("rebuilds_md_members", rebuilds_md_members),
 ];
 
@@ -201,6 +202,22 @@ fn check_finds_every_byte(template: &XorBlockTemplate) -> Result<(), String> {
             let bufs: Vec<&[u8]> = members.iter().map(Vec::as_slice).collect();
             assert_eq!(template.xor_check(&bufs), Err(XorError::ParityMismatch { offset }));
             members[offset % count][offset] ^= 1 << (offset % 8);
+        }
+    }
+    Ok(())
+}
+
+/// A loop that XORed its sums together, where it should OR them, would call these stripes clean.
+fn equal_errors_do_not_cancel(template: &XorBlockTemplate) -> Result<(), String> {
+    let zeros = vec![0; 2200];
+    for (count, shift) in [1, 3, 8, 12, 14].into_iter().flat_map(|n| (0..=10).map(move |s| (n, s)))
+    {
+        for offset in [0, 40, 64, 130, 260, 400] {
+            let mut spoiled = zeros.clone();
+            (spoiled[offset], spoiled[offset + (1 << shift)]) = (1, 1);
+            let mut bufs = vec![&zeros[..]; count];
+            bufs[count / 2] = &spoiled;
+            assert_eq!(template.xor_check(&bufs), Err(XorError::ParityMismatch { offset }));
         }
     }
     Ok(())

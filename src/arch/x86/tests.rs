@@ -98,6 +98,10 @@ fn the_report_says_why_a_better_template_was_passed_over() {
             Facts { enabled: Some(AVX_CPU), ..cpu },
             "CPU has AVX-512 but XCR0 does not enable it; call KernelFpu::enable_this_cpu first",
         ),
+        (
+            Facts { unknown: Features::AVX512F, unit_is_off: true, ..Facts::of(AVX_CPU) },
+            "cannot detect AVX-512 while the FPU is off; call KernelFpu::enable_this_cpu first",
+        ),
         (Facts { kept: AVX_CPU, ..cpu }, "CPU has AVX-512 but the caller removed it"),
         (lending(cpu, AVX_CPU, false), "CPU has AVX-512 but the guard says no"),
         (
