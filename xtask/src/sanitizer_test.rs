@@ -1,5 +1,7 @@
 //! `cargo xtask sanitizer-test`: Miri and the sanitizers must find nothing wrong with the crate.
 
+use std::env;
+
 use anyhow::{Result, ensure};
 use xshell::{Cmd, Shell};
 
@@ -60,7 +62,12 @@ fn sanitized<'a>(sh: &'a Shell, sanitizer: &str) -> Result<Cmd<'a>> {
 }
 
 fn miri<'a>(sh: &'a Shell, nightly: &Toolchain, subcommand: &str) -> Result<Cmd<'a>> {
+    // Not every install of rustup has a proxy for `cargo-miri`.
+    let own = nightly.program("cargo-miri").with_file_name("");
+    let path = env::var_os("PATH").unwrap_or_default();
+    let path = env::join_paths([own].into_iter().chain(env::split_paths(&path)))?;
     Ok((nightly.cargo(sh).args(["miri", subcommand, "--target-dir"]).arg(root().join("target")))
         .env_remove("RUSTC")
+        .env("PATH", path)
         .env("MIRI_LIB_SRC", nightly.source()?))
 }
