@@ -126,7 +126,7 @@ impl<const SUMS_ON_STACK: bool> Job for Check<'_, SUMS_ON_STACK> {
 
     #[inline(always)]
     unsafe fn in_scalar(self) -> Option<usize> {
-        // SAFETY: the same contract.
+        // SAFETY: these are the job's own buffers, which the caller vouches for over its span.
         unsafe { check_in_scalar(self.bufs, self.span) }
     }
 
@@ -164,7 +164,8 @@ impl<const SUMS_ON_STACK: bool> Job for Check<'_, SUMS_ON_STACK> {
 #[cold]
 #[inline(never)]
 unsafe fn check_in_scalar(bufs: Inputs<'_>, span: Span) -> Option<usize> {
-    // SAFETY: the same contract. Scalar code gains nothing from sums on the stack.
+    // Scalar code gains nothing from sums on the stack.
+    // SAFETY: there is a buffer, each is readable over `span`, and a check writes none.
     unsafe { with_fallback(Check::<false> { bufs, span }) }
 }
 

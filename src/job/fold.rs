@@ -33,10 +33,9 @@ pub(super) unsafe fn all_but_the_last_pass(
     loops: &LoopTable,
     per_pass: usize,
 ) -> *const u8 {
-    let most = per_pass.min(loops.max_inputs - 1);
-    while rest.len() > loops.max_inputs - 1 {
+    while rest.len() >= loops.max_inputs {
         // The last two passes share evenly: a narrow pass spends most of its time on `dest`.
-        let sources = rest.take(most.min(rest.len() - rest.len() / 2));
+        let sources = rest.take(per_pass.min(loops.max_inputs - 1).min(rest.len().div_ceil(2)));
         // SAFETY: the sources are few enough, and `first` is `dest` or one of the job's inputs.
         unsafe { (loops.fold)(dest, first, sources, span) };
         first = dest;
@@ -109,7 +108,7 @@ impl Job for Fold<'_> {
 
     #[inline(always)]
     unsafe fn in_scalar(self) -> Option<usize> {
-        // SAFETY: the same contract.
+        // SAFETY: these are the job's own buffers, which the caller vouches for over its span.
         unsafe { fold_in_scalar(self.dest, self.first, self.rest, self.span) };
         None
     }
@@ -138,7 +137,7 @@ impl Job for Fold<'_> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn in_pieces(&self, span: Span, loops: &LoopTable) -> Option<usize> {
-        // SAFETY: the same contract, and `fold` can do any last pass.
+        // SAFETY: `span` lies within the job's and suits the loop, and `fold` can do any last pass.
         unsafe {
             match is_one_piece(self.span, self.dest) && !loops.always_streams {
                 true => self.in_passes(span, loops, loops.fold),
@@ -155,7 +154,7 @@ impl Job for Fold<'_> {
 #[cold]
 #[inline(never)]
 unsafe fn fold_in_scalar(dest: *mut u8, first: *const u8, rest: Inputs<'_>, span: Span) {
-    // SAFETY: the same contract.
+    // SAFETY: the buffers are valid over `span`, and `dest` overlaps none but `first`, as a whole.
     unsafe { with_fallback(Fold { dest, first, rest, span }) };
 }
 

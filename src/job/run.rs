@@ -16,7 +16,7 @@ pub(crate) enum Progress {
     Done,
     /// A check found a bad piece, which starts here.
     Mismatch(usize),
-    /// The guard declined, or was not worth opening. The job has been cut down to what is still to do.
+    /// The guard declined. The job has been cut down to what is still to do.
     Declined,
 }
 
@@ -33,12 +33,14 @@ pub(crate) unsafe fn run<L: XorLoop, G: FpuGuard>(mut job: impl Job) -> Option<u
     unsafe {
         match L::REGISTERS {
             None if job.span().len() >= L::MIN_LEN => return without_guard::<L>(job),
-            None => {}
-            Some(registers) => match under_guard::<L, G>(&mut job, registers) {
-                Progress::Done => return None,
-                Progress::Mismatch(at) => return Some(at),
-                Progress::Declined => {}
-            },
+            Some(registers) if worth_a_section::<G>(&job, registers) => {
+                match under_guard::<L, G>(&mut job, registers) {
+                    Progress::Done => return None,
+                    Progress::Mismatch(at) => return Some(at),
+                    Progress::Declined => {}
+                }
+            }
+            _ => {}
         }
         job.in_scalar()
     }
@@ -46,14 +48,15 @@ pub(crate) unsafe fn run<L: XorLoop, G: FpuGuard>(mut job: impl Job) -> Option<u
 
 /// # Safety
 ///
-/// As for [`run`], with `L`'s `registers`.
+/// As for [`run`], with a job of a line or more, and `L`'s `registers`.
 #[cfg_attr(not(debug_assertions), inline(always))]
 unsafe fn under_guard<L: XorLoop, G: FpuGuard>(
     job: &mut impl Job,
     registers: RegisterSet,
 ) -> Progress {
     let guard = pin!(G::default());
-    // SAFETY: the caller's contract. A job worth a section is a line or more, which suits any loop.
+    // SAFETY: the caller's contract, and a line is long enough for any loop. The guard is given a part
+    // of its set only if it takes parts, and the one pass keeps to that part.
     unsafe {
         if !job.is_one_pass::<L>() || job.touched_bytes() > G::MAX_SECTION_BYTES {
             // Only this copy needs a place in memory, and no register has to outlive the call.
@@ -62,10 +65,7 @@ unsafe fn under_guard<L: XorLoop, G: FpuGuard>(
             *job = copy;
             return progress;
         }
-        if !worth_a_section::<G>(job, registers) {
-            return Progress::Declined;
-        }
-        let registers = match L::NARROW {
+        let registers = match L::FEW_REGISTERS {
             Some((inputs, part)) if G::TAKES_PARTS && job.inputs() <= inputs => part,
             _ => registers,
         };
@@ -75,7 +75,7 @@ unsafe fn under_guard<L: XorLoop, G: FpuGuard>(
 
 /// # Safety
 ///
-/// As for [`under_guard`], with a job of one pass and a line or more, which keeps to `registers`.
+/// As for [`under_guard`], with a job of one pass that fits one section and keeps to `registers`.
 #[cfg_attr(not(debug_assertions), inline(always))]
 unsafe fn in_one_section<L: XorLoop>(
     guard: Pin<&mut impl FpuGuard>,
@@ -93,8 +93,9 @@ unsafe fn in_one_section<L: XorLoop>(
 /// Whether `job` is long enough for vectors, and for `G` to be worth opening.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn worth_a_section<G: FpuGuard>(job: &impl Job, registers: RegisterSet) -> bool {
-    let len = job.span().len();
-    len >= LINE && len.saturating_mul(job.inputs()) >= G::min_section_bytes(registers)
+    let (len, least) = (job.span().len(), G::min_section_bytes(registers));
+    // A page or more needs no multiplication. One that wraps can only choose scalar code.
+    len >= LINE && (len >= least || len.wrapping_mul(job.inputs()) >= least)
 }
 
 /// # Safety
@@ -126,18 +127,15 @@ pub(super) unsafe fn with_fallback(job: impl Job) -> Option<usize> {
 ///
 /// # Safety
 ///
-/// As for [`in_sections`], with `loops` for `simd`. Only the self-test's jobs must be a line long.
+/// As for [`in_sections`], with `loops` for `simd`.
 #[cold]
 #[inline(never)]
-pub(crate) unsafe fn run_in_pieces<G: FpuGuard>(
-    guard: Pin<&mut G>,
+pub(crate) unsafe fn run_in_pieces(
+    guard: Pin<&mut impl FpuGuard>,
     registers: RegisterSet,
     job: &mut impl Job,
     loops: &LoopTable,
 ) -> Progress {
-    if !worth_a_section::<G>(job, registers) && !loops.always_streams {
-        return Progress::Declined;
-    }
     // SAFETY: `in_sections` passes spans of a line or more, while the guard lends the registers.
     unsafe { in_sections(guard, registers, job, |job, span| job.in_pieces(span, loops)) }
 }

@@ -26,7 +26,7 @@ impl Job for Update {
 
     #[inline(always)]
     unsafe fn in_scalar(self) -> Option<usize> {
-        // SAFETY: the same contract.
+        // SAFETY: these are the job's own buffers, which the caller vouches for over its span.
         unsafe { update_in_scalar(self.parity, self.data, self.new, self.span) };
         None
     }
@@ -64,6 +64,6 @@ impl Job for Update {
 #[cold]
 #[inline(never)]
 unsafe fn update_in_scalar(parity: *mut u8, data: *mut u8, new: *const u8, span: Span) {
-    // SAFETY: the same contract.
+    // SAFETY: the three buffers are valid over `span`, and apart.
     unsafe { with_fallback(Update { parity, data, new, span }) };
 }

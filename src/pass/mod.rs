@@ -37,7 +37,8 @@ pub(crate) const STREAM: Op = 3;
 /// # Safety
 ///
 /// Its functions must touch no byte of a buffer outside its span, use no instruction beyond
-/// `NEEDS`, and change no vector state outside `REGISTERS`, or in a narrow pass outside `NARROW`.
+/// `NEEDS`, and change no vector state outside `REGISTERS`, or outside `FEW_REGISTERS` where that
+/// applies.
 pub(crate) unsafe trait XorLoop {
     /// The template's name, as in Linux.
     const NAME: &'static CStr;
@@ -48,8 +49,8 @@ pub(crate) unsafe trait XorLoop {
     /// What the guard must lend, or `None` for a loop that needs no guard.
     const REGISTERS: Option<RegisterSet>;
 
-    /// A number of inputs, and the part of `REGISTERS` that is all that a pass of up to so many changes.
-    const NARROW: Option<(usize, RegisterSet)> = None;
+    /// `(inputs, part)`: a pass of up to that many inputs changes only that part of `REGISTERS`.
+    const FEW_REGISTERS: Option<(usize, RegisterSet)> = None;
 
     /// The loop that does this one's checks and updates. Variants differ only in how they fold, to
     /// save text. It must have the same limits, and run wherever this one does.

@@ -25,7 +25,7 @@ unsafe impl XorLoop for Avx512 {
     const NAME: &'static CStr = c"avx512";
     const NEEDS: Features = Features::AVX512F;
     const REGISTERS: Option<RegisterSet> = Some(RegisterSet::Zmm);
-    const NARROW: Option<(usize, RegisterSet)> = Some((WIDE_FROM - 1, RegisterSet::ZmmFew));
+    const FEW_REGISTERS: Option<(usize, RegisterSet)> = Some((WIDE_FROM - 1, RegisterSet::ZmmFew));
 
     type Shared = Self;
 
