@@ -19,7 +19,7 @@ use crate::arch::Arch;
 use crate::report;
 use crate::setup::{require_x86_64_linux, tool};
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct Args {
     /// A clean Linux source tree, 6.12 or later. It is built elsewhere. [default: Debian's 6.12 for
     /// QEMU, and its newest 7.x for User-Mode Linux]
@@ -51,6 +51,11 @@ pub fn run(args: Args) -> Result<()> {
         },
     );
     Ok(())
+}
+
+/// The folder of Debian's Linux 6.12, which is fetched and unpacked the first time.
+pub fn long_term_source() -> Result<PathBuf> {
+    Ok(Source::debian_6_12()?.path)
 }
 
 fn in_qemu(source: Source) -> Result<()> {

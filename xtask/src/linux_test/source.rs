@@ -49,7 +49,7 @@ impl Source {
             let suite = Suite::open(BACKPORTS)?;
             let names = suite.apt("apt-cache").args(["pkgnames", "linux-source-7."]).read()?;
             let name = newest(&names)
-                .with_context(|| Skip::Impossible(format!("{BACKPORTS} has no Linux 7.x")))?;
+                .with_context(|| Skip::Missing(format!("{BACKPORTS} has no Linux 7.x")))?;
             let root = tempfile::tempdir()?;
             suite.unpack(&[name], root.path())?;
             extract(&root.path().join(format!("usr/src/{name}.tar.xz")), folder)
