@@ -114,8 +114,9 @@ impl Guest {
         uml.args(["mem=256M", "uml_dir=.", "initrd=initramfs", "con=null", "con0=null,fd:1"]);
         let numbered = job.disks.iter().enumerate();
         uml.args(numbered.map(|(number, disk)| format!("ubd{number}={}", disk.display())));
-        // Its memory is a file there.
-        uml.env("TMPDIR", "/dev/shm");
+        // Its memory is a nameless file there, which it maps executable. /dev/shm and /tmp may be
+        // mounted `noexec`, but the folder that it runs from is not.
+        uml.env("TMPDIR", &self.kernel.build);
         uml
     }
 }
