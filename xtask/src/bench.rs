@@ -23,7 +23,7 @@ pub fn run(Args { baseline, filter, .. }: Args) -> Result<()> {
     }
 
     setup::require_x86_64_linux("the benchmark")?;
-    let baseline_flags = baseline.as_deref().map(|checkout| build_baseline(&sh, checkout, &work));
+    let baseline_flags = baseline.as_deref().map(|it| build_baseline(&sh, it, &work));
     let baseline_flags = baseline_flags.transpose()?.unwrap_or_default();
     let (isal, soft_float) = (isal()?, build_soft_float(&sh, &work)?);
     cmd!(sh, "cargo rustc --quiet --release --target-dir target --package raid-xor-bench -- {baseline_flags...}")
@@ -97,7 +97,8 @@ fn build_hosted_c(sh: &Shell, work: &Path) -> Result<PathBuf> {
 
 /// Builds another checkout's library, and returns what rustc needs to link it as `baseline`. Cargo
 /// cannot have two packages of one name and version.
-fn build_baseline(sh: &Shell, checkout: &Path, work: &Path) -> Result<Vec<String>> {
+fn build_baseline(sh: &Shell, baseline: &Path, work: &Path) -> Result<Vec<String>> {
+    let checkout = if baseline.is_dir() { baseline } else { &export(sh, baseline, work)? };
     let manifest = std::path::absolute(checkout.join("Cargo.toml"))?;
     ensure!(manifest.exists(), "{} is not a checkout", checkout.display());
     // Cargo would take two checkouts for one, if they shared a folder.
@@ -119,6 +120,19 @@ fn build_baseline(sh: &Shell, checkout: &Path, work: &Path) -> Result<Vec<String
         // So that Cargo links again when the baseline changes.
         format!("-Cmetadata={:016x}", setup::target::fingerprint(&format!("{changed:?}"))),
     ])
+}
+
+/// Writes out the files of a git revision, and returns their folder.
+fn export(sh: &Shell, revision: &Path, work: &Path) -> Result<PathBuf> {
+    let commit = format!("{}^{{commit}}", revision.display());
+    let commit = setup::capture(cmd!(sh, "git rev-parse --verify --end-of-options {commit}"))
+        .with_context(|| format!("{} is neither a folder nor a revision", revision.display()))?;
+    let commit = commit.trim_end();
+    let folder = sh.create_dir(work.join(commit))?;
+    // The files get the commit's time, so Cargo does not build them again.
+    let archive = cmd!(sh, "git archive {commit}").quiet().output()?.stdout;
+    cmd!(sh, "tar -x -C {folder}").stdin(archive).quiet().run()?;
+    Ok(folder)
 }
 
 fn count_instructions(sh: &Shell, work: &Path) -> Result<()> {

@@ -14,7 +14,6 @@ struct AlwaysOpened(SavingFpu);
 // SAFETY: `SavingFpu` does the work.
 unsafe impl FpuGuard for AlwaysOpened {
     const MIN_SECTION_BYTES: usize = 0;
-    const TAKES_PARTS: bool = SavingFpu::TAKES_PARTS;
 
     fn supports(registers: RegisterSet) -> bool {
         SavingFpu::supports(registers)

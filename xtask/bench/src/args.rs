@@ -14,8 +14,8 @@ pub struct Args {
     /// Where to write results.json and chart.svg.
     #[arg(long, value_name = "DIR", default_value = "target/bench")]
     pub out: PathBuf,
-    /// Time this checkout against another checkout of raid-xor, in place of the peers.
-    #[arg(long, value_name = "DIR")]
+    /// Time this checkout against another checkout or a git revision, in place of the peers.
+    #[arg(long, value_name = "DIR|REVISION")]
     pub baseline: Option<PathBuf>,
     /// Run only cells whose name has all these words, such as "grid xor_check 4096B hot". Commas
     /// give alternatives, as in "guard,sector". "instructions" alone counts riscv64's.

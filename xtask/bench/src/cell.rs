@@ -28,7 +28,9 @@ named! {
     Suite {
         /// With `SavingFpu`, against peers inside XSAVEC and XRSTOR.
         Guard = "guard",
-        /// The same, after `KernelFpu::assume_all_cpus_enabled`.
+        /// As `guard`, on stripes of 9 to 33 members. Also with `avx` forced.
+        WideGuard = "wide-guard",
+        /// As `guard`, after `KernelFpu::assume_all_cpus_enabled`.
         Enabled = "enabled",
         /// `avx` with `SavingFpu`, against Linux-style AVX loops inside XSAVEC and XRSTOR.
         AvxGuard = "avx-guard",
@@ -70,7 +72,7 @@ named! {
 impl Suite {
     /// Whether we run with `SavingFpu`, and the peers between XSAVEC and XRSTOR.
     pub fn includes_guard(self) -> bool {
-        matches!(self, Self::Guard | Self::Enabled | Self::AvxGuard)
+        matches!(self, Self::Guard | Self::WideGuard | Self::Enabled | Self::AvxGuard)
     }
 }
 
@@ -157,7 +159,7 @@ impl Cell {
         let Self { suite, template, len, damage, .. } = *self;
         Group {
             suite,
-            template: template.filter(|_| suite == Suite::Sector),
+            template: template.filter(|_| matches!(suite, Suite::Sector | Suite::WideGuard)),
             len: matches!(suite, Suite::Raw | Suite::C | Suite::CHosted).then_some(len),
             damage,
         }
@@ -222,6 +224,11 @@ pub fn all(random: &mut fastrand::Rng) -> Vec<Cell> {
     {
         add(suite, template, &JOBS, &[Hot], page, &COUNTS[..5], &[Scattered, Packed]);
     }
+    let listed_jobs = [Job::Gen, Job::Parity, Job::Check];
+    for template in [None, Some("avx")] {
+        let counts = [8, 11, 16, 24, 32];
+        add(Suite::WideGuard, template, &listed_jobs, &[Hot], page, &counts, &[Scattered]);
+    }
     add(Suite::Grid, None, &JOBS, &[Hot, Cold], &SIZES, &COUNTS, &[Scattered, Packed]);
     add(Suite::MdScan, None, &[Job::Check], &[Hot, Cold], &SIZES, &COUNTS, &[Scattered, Packed]);
     add(
@@ -256,8 +263,7 @@ pub fn all(random: &mut fastrand::Rng) -> Vec<Cell> {
     for suite in [Suite::Raw, Suite::C, Suite::CHosted] {
         add(suite, None, &JOBS, &[Hot], &SIZES[..3], &[1, 4, 16], &[Scattered]);
     }
-    let (listed_jobs, up_to_16_members) =
-        ([Job::Gen, Job::Parity, Job::Check], [1, 2, 4, 7, 11, 15]);
+    let up_to_16_members = [1, 2, 4, 7, 11, 15];
     add(Suite::From, None, &listed_jobs, &[Hot], page, &up_to_16_members, &[Scattered, Packed]);
     add(Suite::Rebuild, None, &[Job::Parity], &[Hot], page, &up_to_16_members, &[Scattered]);
     add(Suite::Mismatches, None, &[Job::Check], &[Hot], &SIZES[1..3], &COUNTS[1..5], &[Scattered]);

@@ -30,6 +30,7 @@ pub fn against_peers(cell: &Cell, lib: Libraries) -> Option<Field> {
     let (ours, peers) = match cell.suite {
         suite if suite.includes_guard() && !xsave::is_available() => return None,
         Suite::Guard
+        | Suite::WideGuard
         | Suite::Enabled
         | Suite::Grid
         | Suite::MdScan
