@@ -5,15 +5,15 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Error, Result, ensure};
 
-/// Set by `.ci/run`: a case that is skipped for want of something that can be had is a failure.
+/// Set by `.ci/run`: a case that lacks a tool or a download fails.
 const NO_SKIPS: &str = "RAID_XOR_NO_SKIPS";
 
 /// The error that skips a case, where any other fails it.
 #[derive(Debug)]
 pub enum Skip {
-    /// Something is not installed, but could be.
+    /// Something is not installed, or could not be fetched. In CI that is a failure.
     Missing(String),
-    /// This machine cannot do it, or cannot get what it takes.
+    /// This host's CPU or operating system cannot do it, whatever is installed.
     Impossible(String),
 }
 
@@ -94,7 +94,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn ci_skips_only_what_cannot_be_had() {
+    fn ci_skips_only_what_the_host_cannot_do() {
         let missing = Error::new(Skip::Missing("no emulator".into())).context("a boot");
         let impossible = Error::new(Skip::Impossible("not Linux".into()));
         assert!(is_skip(&missing, false) && !is_skip(&missing, true));

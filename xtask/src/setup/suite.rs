@@ -43,7 +43,7 @@ impl Suite {
         );
         sh.write_file("apt.conf", settings)?;
         if suite.apt("apt-get").args(["update", "--error-on=any"]).run().is_err() {
-            bail!(Skip::Impossible(format!("cannot fetch the suite {name}")));
+            bail!(Skip::Missing(format!("cannot fetch the suite {name}")));
         }
         Ok(suite)
     }
@@ -70,7 +70,7 @@ impl Suite {
 
 /// Where the system gets its own suite.
 fn system_mirror(sh: &Shell) -> Result<String> {
-    let no_mirror = || Skip::Impossible("needs apt, with a mirror of Debian".into());
+    let no_mirror = || Skip::Missing("needs apt, with a mirror of Debian".into());
     which::which("apt-get").ok().with_context(no_mirror)?;
     let release = format!("Release: {}", Suite::system_name()?);
     let mirrors = cmd!(sh, "apt-get indextargets --no-release-info --format '$(REPO_URI)'")

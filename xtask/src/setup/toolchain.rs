@@ -42,7 +42,7 @@ impl Toolchain {
             nightly.source()?;
             Ok(nightly)
         });
-        nightly.map_err(|error| Skip::Impossible(format!("cannot get Miri: {error:#}")).into())
+        nightly.map_err(|error| Skip::Missing(format!("cannot get Miri: {error:#}")).into())
     }
 
     fn from_rustup(name: &str) -> Result<Self> {
