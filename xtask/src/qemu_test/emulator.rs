@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use wait_timeout::ChildExt;
 
 use crate::arch::Arch;
+use crate::setup::bochs::BOCHS;
 use crate::setup::tool::Tool;
 
 /// A boot takes a second or two, and much longer only on a very busy machine.
@@ -20,7 +21,7 @@ pub const OVMF: Tool = Tool::probed("OVMF.fd", "ovmf", qemu_has_ovmf);
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Emulator {
     Qemu,
-    /// Slower, but it has AVX-512.
+    /// Slower, but it has AVX-512 and GFNI.
     Bochs,
 }
 
@@ -38,10 +39,7 @@ impl Emulator {
 
     pub fn tools(self, arch: Arch) -> Vec<Tool> {
         match self {
-            Self::Bochs => vec![
-                Tool::program("bochs", "bochs"),
-                Tool::probed("Bochs's term display", "bochs-term", bochs_has_term_display),
-            ],
+            Self::Bochs => vec![BOCHS],
             Self::Qemu => vec![arch.row().qemu_system],
         }
     }
@@ -93,10 +91,8 @@ fn bochs(cpu: &str, folder: &Path) -> Result<Command> {
     fs::write(folder.join("bochsrc"), settings.join("\n") + "\n")?;
     // Bochs insists on a video ROM, which no guest runs.
     fs::write(folder.join("blank"), [0; 512])?;
-    // Debian's build starts in its debugger: continue, then quit.
-    fs::write(folder.join("debugger"), "c\nq\n")?;
-    let mut bochs = Command::new("bochs");
-    bochs.args(["-q", "-f", "bochsrc", "-rc", "debugger"]).env("TERM", "dumb");
+    let mut bochs = Command::new(BOCHS.path()?);
+    bochs.args(["-q", "-f", "bochsrc"]).env("TERM", "dumb");
     Ok(bochs)
 }
 
@@ -104,12 +100,6 @@ fn qemu_has_ovmf() -> bool {
     let folders = Command::new(Arch::X86_64.row().qemu_system.name).args(["-L", "help"]).output();
     let folders = folders.map(|output| String::from_utf8_lossy(&output.stdout).into_owned());
     folders.unwrap_or_default().lines().any(|folder| Path::new(folder).join(OVMF.name).exists())
-}
-
-/// Bochs refuses a display that it lacks. The last argument is no setting, and so stops it anyway.
-fn bochs_has_term_display() -> bool {
-    let output = Command::new("bochs").args(["-n", "-q", "display_library: term", "stop"]).output();
-    output.is_ok_and(|output| !String::from_utf8_lossy(&output.stderr).contains("not available"))
 }
 
 /// Runs an emulator in `folder`, where it writes the file `serial`, and kills it at the deadline.

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::tool::{self, Tool};
 use super::toolchain::Toolchain;
-use super::{capture, shell};
+use super::{capture, shell, version_after};
 
 /// The oldest that is known to decode all that the library uses.
 const VERSION: u32 = 19;
@@ -27,15 +27,12 @@ pub fn require(name: &str) -> Result<PathBuf> {
 }
 
 fn on_path(name: &str) -> Result<PathBuf> {
-    let is_new_enough = |program: &PathBuf| -> Option<bool> {
-        let banner = capture(shell().ok()?.cmd(program).arg("--version")).ok()?;
-        Some(
-            banner.split_once("LLVM version ")?.1.split('.').next()?.parse::<u32>().ok()?
-                >= VERSION,
-        )
+    let is_new_enough = |program: &PathBuf| {
+        let banner = shell().and_then(|sh| capture(sh.cmd(program).arg("--version")));
+        version_after("LLVM version ", &banner.unwrap_or_default()) >= Some([VERSION, 0])
     };
     match which::which(name) {
-        Ok(program) if is_new_enough(&program) == Some(true) => Ok(program),
+        Ok(program) if is_new_enough(&program) => Ok(program),
         _ => Ok(which::which(format!("{name}-{VERSION}"))?),
     }
 }

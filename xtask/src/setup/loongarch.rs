@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use super::suite::Suite;
 use super::tool::{self, Tool};
 use super::toolchain::Toolchain;
-use super::{cached, capture, shell};
+use super::{cached, capture, shell, version_after, write_script};
 use crate::report::Skip;
 
 pub const QEMU_SYSTEM: Tool =
@@ -25,7 +25,7 @@ fn qemu(name: &'static str, package: &'static str) -> Result<PathBuf> {
     if has_lasx(name.as_ref()) {
         return Ok(name.into());
     }
-    let too_old = || Skip::Impossible(format!("needs {name} 8.2 or later"));
+    let too_old = || Skip::Missing(format!("needs {name} 8.2 or later"));
     let root = cached(&format!("{package}-backport"), |root| {
         Suite::open(&format!("{}-backports", Suite::system_name()?))?.unpack(&[package], root)
     });
@@ -35,12 +35,8 @@ fn qemu(name: &'static str, package: &'static str) -> Result<PathBuf> {
 }
 
 fn has_lasx(qemu: &Path) -> bool {
-    let version = || -> Option<[u32; 2]> {
-        let banner = capture(shell().ok()?.cmd(qemu).arg("--version")).ok()?;
-        let mut numbers = banner.split_once("version ")?.1.split('.').map(str::parse);
-        Some([numbers.next()?.ok()?, numbers.next()?.ok()?])
-    };
-    version() >= Some(QEMU_VERSION)
+    let banner = shell().and_then(|sh| capture(sh.cmd(qemu).arg("--version")));
+    version_after("version ", &banner.unwrap_or_default()) >= Some(QEMU_VERSION)
 }
 
 /// The system's cross compiler. Without one, Rust's own linker with Debian 13's C library.
@@ -54,12 +50,11 @@ fn linker(gcc: &'static str) -> Result<PathBuf> {
     let libgcc = root.join("usr/lib/gcc-cross/loongarch64-linux-gnu/14");
     let lld = Toolchain::pinned()?.host_tools()?.join("rust-lld");
     let script = format!(
-        "#!/bin/sh\nexec {lld:?} -flavor gnu --sysroot={root:?} -L{libc:?} -L{libgcc:?} \
-         -l:crt1.o -l:crtbeginT.o \"$@\" -l:crtend.o\n"
+        "exec {lld:?} -flavor gnu --sysroot={root:?} -L{libc:?} -L{libgcc:?} \
+         -l:crt1.o -l:crtbeginT.o \"$@\" -l:crtend.o"
     );
     // rustc goes by this name in choosing the form of its arguments.
-    let (sh, path) = (shell()?, root.join("loongarch64-ld"));
-    sh.write_file(&path, script)?;
-    sh.cmd("chmod").arg("+x").arg(&path).quiet().run()?;
+    let path = root.join("loongarch64-ld");
+    write_script(&path, &script)?;
     Ok(path)
 }

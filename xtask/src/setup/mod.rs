@@ -1,6 +1,7 @@
 //! Gets what a command needs and this machine lacks.
 
 mod apt;
+pub mod bochs;
 pub mod llvm;
 pub mod loongarch;
 pub mod suite;
@@ -47,6 +48,19 @@ pub fn require_x86_64_linux(what: &str) -> Result<()> {
         bail!(Skip::Impossible(format!("{what} needs an x86-64 Linux host")));
     }
     Ok(())
+}
+
+/// The first two numbers of the version that follows `label` in a program's banner.
+fn version_after(label: &str, banner: &str) -> Option<[u32; 2]> {
+    let mut numbers = banner.split_once(label)?.1.split(|it: char| !it.is_ascii_digit());
+    Some([numbers.next()?.parse().ok()?, numbers.next()?.parse().ok()?])
+}
+
+/// Writes a shell script that can be run.
+fn write_script(path: &Path, command: &str) -> Result<()> {
+    let sh = shell()?;
+    sh.write_file(path, format!("#!/bin/sh\n{command}\n"))?;
+    Ok(cmd!(sh, "chmod +x {path}").quiet().run()?)
 }
 
 fn cache() -> Result<PathBuf> {
