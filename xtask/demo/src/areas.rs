@@ -1,10 +1,14 @@
-//! The bytes that should XOR to zero.
+//! The bytes that parity covers.
 
 use std::collections::HashMap;
 
 use anyhow::{Result, bail, ensure};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::member::Member;
+
+/// How much of each member is in memory at once.
+pub const PIECE: usize = 64 * 1024;
 
 /// Where one member keeps its data and parity.
 pub struct Area<'a> {
@@ -54,6 +58,26 @@ impl<'a> Areas<'a> {
 
     pub fn bytes_each(&self) -> u64 {
         self.len
+    }
+
+    /// Reads the areas once, and gives `work` each offset in turn, with a piece of every area from
+    /// there. On a terminal it shows progress.
+    pub fn read_in_pieces(&self, mut work: impl FnMut(u64, &[&[u8]]) -> Result<()>) -> Result<()> {
+        let style = ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes}, {eta} left")?;
+        let progress =
+            ProgressBar::new(self.len).with_style(style).with_finish(ProgressFinish::AndClear);
+        let mut buffer = vec![0; self.each.len() * PIECE];
+        for offset in (0..self.len).step_by(PIECE) {
+            let len = (self.len - offset).min(PIECE as u64);
+            let mut pieces = Vec::new();
+            for (area, piece) in self.each.iter().zip(buffer.chunks_mut(len as usize)) {
+                area.member.read_at(area.start + offset, piece)?;
+                pieces.push(&*piece);
+            }
+            work(offset, &pieces)?;
+            progress.inc(len);
+        }
+        Ok(())
     }
 
     /// Whether these look like whole disks, whose partitions are the real members.

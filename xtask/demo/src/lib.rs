@@ -1,11 +1,12 @@
 //! `cargo xtask demo`: checks and rebuilds the members of a real array.
 
 mod areas;
+mod damage;
 mod md;
 mod member;
-mod scrub;
+mod xor;
 
-use std::fmt::{Display, Write as _};
+use std::fmt::Display;
 use std::io::{self, ErrorKind, Write as _};
 use std::path::PathBuf;
 
@@ -14,9 +15,9 @@ use raid_xor::CALIBRATION_SCRATCH;
 use raid_xor::shim::{self, HostFpu};
 
 use crate::areas::{Area, Areas};
+use crate::damage::Damage;
 use crate::md::Array;
 use crate::member::Member;
-use crate::scrub::{SECTOR, Verdict};
 
 /// Check an array's parity, then rebuild each member from the others.
 #[derive(clap::Parser)]
@@ -42,7 +43,11 @@ pub fn run(Args { members: mut paths, raw }: Args) -> Result<()> {
     let array = if raw { None } else { Array::find(&members)? };
     let areas = match &array {
         Some(array) => say(array).and_then(|()| array.areas())?,
-        None => Areas::whole(&members)?,
+        None => {
+            let why = if raw { "--raw ignores md superblocks" } else { "found no md superblock" };
+            say(format!("{why}, so these are taken as plain files that should XOR to zero"))?;
+            Areas::whole(&members)?
+        }
     };
 
     say(raid_xor::arch_xor_init::<HostFpu>())?;
@@ -51,39 +56,24 @@ pub fn run(Args { members: mut paths, raw }: Args) -> Result<()> {
         say(calibration)?;
     }
 
-    let (count, len) = (areas.each().len(), areas.bytes_each());
-    match scrub::run(&areas)? {
-        Verdict::Right { rebuilding } => {
-            say(format!("parity is right: {count} members of {len} bytes XOR to zero"))?;
-            for Area { member, .. } in areas.each() {
-                say(format!("rebuilt {member} from the others: identical"))?;
-            }
-            let rate = len as f64 * count as f64 / rebuilding.as_secs_f64() / 1e9;
-            let name = raid_xor::xor_active().name();
-            say(format!("{name} rebuilt {rate:.1} GB/s (bytes rebuilt, not counting file reads)"))
-        }
-        Verdict::Wrong { first_bad_byte, bad_sectors } => {
-            let sectors = len.div_ceil(SECTOR as u64);
-            say(format!("bad {SECTOR}-byte sectors: {bad_sectors} of {sectors}"))?;
-            bail!(describe_mismatch(first_bad_byte, &areas, array.as_ref())?)
-        }
+    let mut damage = Damage::none(&areas, array.as_ref());
+    let rebuilding = xor::scrub(&areas, &mut damage)?;
+    if let Some(mismatch) = damage.first_mismatch()? {
+        say(damage.counts()?)?;
+        bail!(mismatch);
     }
-}
 
-/// Says where the byte is, and gives any cause that the members themselves suggest.
-fn describe_mismatch(byte: u64, areas: &Areas<'_>, array: Option<&Array<'_>>) -> Result<String> {
-    let mut text = format!("parity mismatch at byte {byte}");
-    if let Some(array) = array {
-        let Area { member, start } = areas.each()[0];
-        write!(text, " of the data, which is byte {} of {member}", start + byte)?;
-        for excuse in array.excuses_for(byte) {
-            write!(text, "; {excuse}")?;
-        }
+    let (count, len) = (areas.each().len(), areas.bytes_each());
+    say(format!("parity is right: {count} members of {len} bytes XOR to zero"))?;
+    for caveat in array.iter().flat_map(Array::caveats) {
+        say(format!("but {caveat}"))?;
     }
-    if areas.all_start_with_a_partition_table()? {
-        text += "; each file has a partition table: if the members are partitions, name those";
+    for Area { member, .. } in areas.each() {
+        say(format!("rebuilt {member} from the others: identical"))?;
     }
-    Ok(text)
+    let rate = len as f64 * count as f64 / rebuilding.as_secs_f64() / 1e9;
+    let name = raid_xor::xor_active().name();
+    say(format!("{name} rebuilt {rate:.1} GB/s (bytes rebuilt, not counting file reads)"))
 }
 
 /// Prints a line. If the reader has gone, the check goes on, and the exit status gives the verdict.

@@ -1,12 +1,16 @@
 //! Puts members together as an array, or says why they are none.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt;
 
-use anyhow::{Error, Result, anyhow, bail, ensure};
+use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 
+use super::Excuse;
+use super::bitmap::LocklessBitmap;
 use super::probe::{Findings, probe};
-use super::superblock::{Role, Superblock};
+use super::superblock::{Role, Shape, Superblock};
+use super::v0_90;
 use crate::areas::{Area, Areas};
 use crate::member::Member;
 
@@ -15,6 +19,7 @@ pub struct Array<'a> {
     devices: Vec<Device<'a>>,
     /// The device that md updated last, whose superblock overrules the others.
     newest: usize,
+    bitmap: Option<LocklessBitmap>,
 }
 
 struct Device<'a> {
@@ -29,13 +34,13 @@ impl<'a> Array<'a> {
         let Some((witness, model)) = likeliest_array(&all) else {
             return all.into_iter().find_map(|findings| findings.fault).map_or(Ok(None), Err);
         };
-        let (id, data_len) = (model.array.clone(), model.data_len);
+        let (id, data_len) = (model.array.clone(), model.shape.data_len);
 
         let mut devices = Vec::new();
         for Findings { member, superblocks, fault } in all {
             let (ours, others): (Vec<_>, Vec<_>) =
                 superblocks.into_iter().partition(|found| found.array.uuid == id.uuid);
-            let Some(superblock) = ours.into_iter().next() else {
+            let Some(superblock) = ours.into_iter().max_by_key(|it| (it.created, it.events)) else {
                 return Err(fault.unwrap_or_else(|| match others.first() {
                     Some(other) => anyhow!(
                         "these are members of different arrays: {witness} of {id}, and {member} of {}",
@@ -46,18 +51,48 @@ impl<'a> Array<'a> {
             };
             devices.push(Device { member, superblock });
         }
-        let newest = (0..devices.len()).max_by_key(|&index| devices[index].superblock.events);
-        Ok(newest.map(|newest| Self { devices, newest }))
+        Self::assemble(devices).map(Some)
+    }
+
+    /// Lets the newest superblock rule, and refuses if others as new contradict it. So the order of
+    /// the devices does not matter.
+    fn assemble(devices: Vec<Device<'a>>) -> Result<Self> {
+        let rank = |Device { superblock: it, .. }: &Device<'_>| {
+            // As in md, a spare's superblock never overrules a member's.
+            (matches!(it.own_role(), Role::Slot(_) | Role::Journal), it.events)
+        };
+        // Of equals, believe the one that vouches for the least parity.
+        let doubt =
+            |device: &Device<'_>| Reverse(device.superblock.unsynced_from.unwrap_or(u64::MAX));
+        let newest = (0..devices.len()).max_by_key(|&it| (rank(&devices[it]), doubt(&devices[it])));
+        let newest = newest.context("an array has two members or more")?;
+
+        let Device { member, superblock } = &devices[newest];
+        for other in devices.iter().filter(|other| rank(other) == rank(&devices[newest])) {
+            let both =
+                format!("{member} and {} are both at event {}", other.member, superblock.events);
+            if let Some((ours, theirs)) = superblock.shape.difference(other.superblock.shape) {
+                bail!("{both}, but the first records {ours} and the second {theirs}");
+            }
+            let mut numbers = devices.iter().map(|device| device.superblock.number);
+            ensure!(
+                numbers
+                    .all(|it| superblock.role_of(it).slot() == other.superblock.role_of(it).slot()),
+                "{both}, but disagree about which devices are members: they may have run apart"
+            );
+        }
+
+        let bitmap = match superblock.bitmap_position {
+            Some(position) => LocklessBitmap::read(member, position, superblock.shape.data_len)?,
+            None => None,
+        };
+        Ok(Self { devices, newest, bitmap })
     }
 
     /// The data areas, in the order of their slots.
     pub fn areas(&self) -> Result<Areas<'a>> {
-        let Superblock { level, slots, chunk, data_len, is_reshaping, .. } = *self.newest();
-        ensure!(level.is_xor_parity(), "the array is {level}, and only RAID 4 and 5 XOR to zero");
-        ensure!(
-            !is_reshaping,
-            "a reshape is under way, so the members hold two layouts: let md finish it first"
-        );
+        let shape @ Shape { slots, chunk, data_len, .. } = self.newest().shape;
+        shape.require_checkable()?;
 
         let (mut filled, mut left_out) = (BTreeMap::new(), String::new());
         for device @ Device { member, superblock } in &self.devices {
@@ -83,18 +118,51 @@ impl<'a> Array<'a> {
             );
         }
         // md uses only whole chunks.
-        let len = data_len - data_len.checked_rem(chunk).unwrap_or(0);
+        let len = data_len - data_len % chunk;
         Areas::new(filled.into_values().collect(), len)
     }
 
-    /// What md knows that would explain a mismatch at this byte of the data.
-    pub fn excuses_for(&self, byte: u64) -> Vec<String> {
-        let unsynced = self.newest().unsynced_from.filter(|&from| from <= byte).map(|from| {
-            format!("md has yet to resync from byte {from}: the array is new, in use, or crashed")
+    /// Why md does not expect parity to be right at this byte of the data, if it does not.
+    pub fn excuse_for(&self, byte: u64) -> Option<Excuse> {
+        let unsynced = self.newest().unsynced_from.filter(|&from| from <= byte);
+        let in_bitmap = self.bitmap.as_ref().and_then(|bitmap| bitmap.excuse_for(byte));
+        in_bitmap.or(unsynced.map(|from| Excuse::Unsynced { from }))
+    }
+
+    /// What md knows that could explain a mismatch anywhere.
+    pub fn possible_reasons_for_a_mismatch(&self) -> impl Iterator<Item = String> {
+        // With a journal, md marks the array as in sync even while it is being written.
+        let journal = self.newest().has_journal.then(|| {
+            "the array has a write journal, which md has yet to replay if it is in use or crashed".into()
         });
-        let worn = self.devices.iter().filter(|device| device.superblock.has_bad_blocks);
-        let worn = worn.map(|device| format!("md lists bad blocks on {}", device.member));
-        unsynced.into_iter().chain(worn).collect()
+        journal.into_iter().chain(self.bad_block_lists())
+    }
+
+    /// What right parity does not prove about this array.
+    pub fn caveats(&self) -> impl Iterator<Item = String> {
+        let worn = self.bad_block_lists().map(|list| {
+            format!("{list}: it will not read those, so their stripes have less redundancy or none")
+        });
+        // mdadm fills the smallest member, unless it is given a size.
+        let Shape { version, chunk, data_len, .. } = self.newest().shape;
+        let unused = self.members().map(|it| it.superblock.position.saturating_sub(data_len)).min();
+        let unused = unused.filter(|&bytes| version == "0.90" && bytes >= chunk.max(v0_90::BLOCK));
+        worn.chain(unused.map(|bytes| {
+            format!(
+                "{bytes} bytes or more before each superblock were not checked: version 0.90 does \
+                 not record where a member starts, so if the members lie inside these files, name those"
+            )
+        }))
+    }
+
+    fn bad_block_lists(&self) -> impl Iterator<Item = String> {
+        let worn = self.members().filter(|device| device.superblock.has_bad_blocks);
+        worn.map(|device| format!("md lists bad blocks on {}", device.member))
+    }
+
+    /// The devices that fill slots.
+    fn members(&self) -> impl Iterator<Item = &Device<'a>> {
+        self.devices.iter().filter(|device| self.slot_of(device).is_ok())
     }
 
     fn newest(&self) -> &Superblock {
@@ -105,19 +173,20 @@ impl<'a> Array<'a> {
     fn slot_of(&self, Device { superblock: own, .. }: &Device<'_>) -> Result<u16, String> {
         let newest = self.newest();
         // A crash while md updates the superblocks leaves some of them one event behind.
-        let is_current =
-            newest.events - own.events <= 1 && newest.role_of(own.number) == own.own_role();
+        let is_current = newest.events.saturating_sub(own.events) <= 1
+            && newest.role_of(own.number) == own.own_role()
+            && newest.shape.can_follow(own.shape);
         match (own.own_role(), own.rebuilt_to) {
             (Role::Spare, _) => Err("a spare".into()),
             (Role::Faulty, _) => Err("marked faulty".into()),
             (Role::Journal, _) => Err("the write journal".into()),
-            (Role::Slot(slot), _) if !is_current || slot >= newest.slots => Err(format!(
+            (Role::Slot(slot), _) if !is_current || slot >= newest.shape.slots => Err(format!(
                 "stale: it left slot {slot} at event {}, and the array is at event {}",
                 own.events, newest.events
             )),
             (Role::Slot(slot), Some(done)) => Err(format!(
                 "only partly rebuilt for slot {slot}: {done} of {} bytes",
-                own.data_len
+                own.shape.data_len
             )),
             (Role::Slot(slot), None) => Ok(slot),
         }
@@ -126,7 +195,8 @@ impl<'a> Array<'a> {
 
 impl fmt::Display for Array<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Superblock { array, level, slots, chunk, version, .. } = self.newest();
+        let Superblock { array, shape: Shape { level, slots, chunk, version, .. }, .. } =
+            self.newest();
         write!(f, "md array {array}: {level}, {slots} members, ")?;
         if *chunk > 0 {
             write!(f, "{} KiB chunks, ", chunk / 1024)?;
@@ -152,7 +222,7 @@ fn likeliest_array<'a, 'b>(all: &'b [Findings<'a>]) -> Option<(&'a Member, &'b S
     for (_, superblock) in found.clone() {
         numbers.entry(superblock.array.uuid).or_default().insert(superblock.number);
     }
-    found.rev().max_by_key(|(_, it)| (numbers[&it.array.uuid].len(), it.created))
+    found.rev().max_by_key(|(_, it)| (numbers[&it.array.uuid].len(), it.created, it.array.uuid))
 }
 
 /// Versions 0.90 and 1.0 are at a member's end, so a truncated member has no superblock.

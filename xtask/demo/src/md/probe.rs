@@ -1,9 +1,9 @@
 //! Looks in every place where mdadm keeps metadata.
 
-use anyhow::{Error, Result, anyhow};
+use anyhow::{Error, Result, anyhow, bail};
 
 use super::superblock::{MAX_LEN, Superblock};
-use super::{v0_90, v1};
+use super::{partitions, v0_90, v1};
 use crate::member::Member;
 
 /// The formats of firmware RAID: a name, a signature, and how far from the end it is. IMSM's is two
@@ -27,11 +27,16 @@ pub fn probe(member: &Member) -> Result<Findings<'_>> {
     let mut findings = Findings { member, superblocks: Vec::new(), fault: None };
     for (version, position) in v1::positions(member.len) {
         if let Some(position) = position {
-            findings.look_at(position, |bytes| v1::parse(bytes, version, position))?;
+            findings.look_at(position, |bytes| v1::parse(bytes, version, position, member.len))?;
         }
     }
     if let Some(position) = v0_90::position(member.len) {
-        findings.look_at(position, v0_90::parse)?;
+        findings.look_at(position, |bytes| {
+            Some(
+                v0_90::parse(bytes, position)?
+                    .and_then(|found| unless_in_a_partition(found, member)),
+            )
+        })?;
     }
     for (format, signature, from_end) in CONTAINERS {
         if let Some(position) = member.len.checked_sub(from_end)
@@ -43,6 +48,26 @@ pub fn probe(member: &Member) -> Result<Findings<'_>> {
         }
     }
     Ok(findings)
+}
+
+/// Version 0.90 does not record where its member starts. So the superblock of a disk's last partition
+/// also looks like the whole disk's, and a check from the disk's start would miss the end of the data.
+fn unless_in_a_partition(found: Superblock, disk: &Member) -> Result<Superblock> {
+    // The table may instead be left from an earlier use, or be the array's own contents. Then it has
+    // no partition that ends here and could hold all the data.
+    for partition in partitions::list(disk)? {
+        if partition.start > 0
+            && partition.start.saturating_add(found.shape.data_len) <= found.position
+            && (found.position + v0_90::BLOCK..=disk.len).contains(&partition.end)
+        {
+            bail!(
+                "it is inside the partition at byte {}, so the member does not start where this \
+                 file does: name the partition",
+                partition.start
+            );
+        }
+    }
+    Ok(found)
 }
 
 impl Findings<'_> {

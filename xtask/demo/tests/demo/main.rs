@@ -1,5 +1,9 @@
 //! `cargo xtask demo`, run as a user runs it.
 
+mod acceptance;
+mod excuses;
 mod md;
+mod partitions;
 mod plain;
 mod run;
+mod sets;

@@ -1,63 +1,7 @@
-//! Whole members that mdadm and Linux wrote. tests/data/README.md describes each set.
+//! Whole members that mdadm and Linux wrote.
 
-use std::collections::HashMap;
-use std::io::Read;
-use std::path::PathBuf;
-use std::sync::LazyLock;
-
-use crate::run::{Run, demo, demo_in, write};
-
-/// The two formats that differ in more than their place.
-const FORMATS: [&str; 2] = ["0.90", "1.2"];
-
-/// Where a 1.2 superblock is.
-const SUPERBLOCK: usize = 4096;
-
-fn file(set: &str, name: &str) -> &'static [u8] {
-    static FILES: LazyLock<HashMap<PathBuf, Vec<u8>>> = LazyLock::new(|| {
-        let mut files = HashMap::new();
-        for packed in [
-            &include_bytes!("../../../../tests/data/raid5-whole-disks.tar.xz")[..],
-            include_bytes!("../../../../tests/data/whole-members.tar.xz"),
-        ] {
-            let mut archive = tar::Archive::new(lzma_rust2::XzReader::new(packed, false));
-            for entry in archive.entries().unwrap() {
-                let (mut entry, mut bytes) = (entry.unwrap(), Vec::new());
-                entry.read_to_end(&mut bytes).unwrap();
-                files.insert(entry.path().unwrap().into_owned(), bytes);
-            }
-        }
-        files
-    });
-    &FILES[&PathBuf::from(set).join(name)]
-}
-
-/// Runs the demo on one member for each letter.
-fn demo_on(set: &str, letters: &str) -> Run {
-    demo(&letters.chars().map(|letter| file(set, &letter.to_string())).collect::<Vec<_>>())
-}
-
-/// Runs it on members a, b and c, with b changed.
-fn demo_with_b(set: &str, change: impl FnOnce(&mut Vec<u8>)) -> Run {
-    let mut b = file(set, "b").to_vec();
-    change(&mut b);
-    demo(&[file(set, "a"), &b, file(set, "c")])
-}
-
-/// The first value that `mdadm --examine` gave for a field whose name ends like this.
-fn examined(set: &str, field: &str) -> &'static str {
-    let text = str::from_utf8(file(set, "examine.txt")).unwrap();
-    let (_, rest) = text.split_once(&format!("{field} : ")).unwrap();
-    rest.split_whitespace().next().unwrap()
-}
-
-/// Adds to a word of a 1.2 superblock, and to its checksum.
-fn add_to_word(member: &mut [u8], field: usize, amount: i32) {
-    for at in [field, 216] {
-        let word = member[SUPERBLOCK + at..].first_chunk_mut().unwrap();
-        *word = u32::from_le_bytes(*word).strict_add_signed(amount).to_le_bytes();
-    }
-}
+use crate::run::{demo, demo_in, write};
+use crate::sets::*;
 
 #[test]
 fn a_default_array_is_read_in_any_order() {
@@ -103,7 +47,7 @@ fn each_member_has_its_own_data_offset() {
 fn a_big_endian_machines_superblock_is_read() {
     let swapped = ["a", "b", "c"].map(|name| {
         let mut member = file("0.90", name).to_vec();
-        let position = member.len() / 65_536 * 65_536 - 65_536;
+        let position = position_0_90(&member);
         let words = member[position..][..4096].as_chunks_mut::<4>().0;
         words.iter_mut().for_each(|word| word.reverse());
         // The halves of the two 64-bit event counts.
@@ -111,7 +55,7 @@ fn a_big_endian_machines_superblock_is_read() {
         words.swap(41, 42);
         member
     });
-    demo(&swapped.each_ref().map(Vec::as_slice)).passes_with(&[examined("0.90", "UUID")]);
+    demo(&swapped).passes_with(&[examined("0.90", "UUID")]);
 }
 
 #[test]
@@ -124,7 +68,7 @@ fn raw_ignores_superblocks() {
     let a = file("1.1", "a");
     demo(&[a, a]).fails_with(&["disk 0 and disk 1 both fill slot 0"]);
     let (folder, _) = write(&[a, a]);
-    demo_in(folder.path(), &["--raw", "disk 0", "disk 1"]).passes_with(&[]);
+    demo_in(folder.path(), &["--raw", "disk 0", "disk 1"]).passes_with(&["--raw ignores md"]);
 }
 
 #[test]
@@ -153,7 +97,6 @@ fn a_stale_member_is_left_out() {
 
 #[test]
 fn one_event_behind_is_not_stale() {
-    const EVENTS: usize = 200;
     demo_with_b("spare-1.2", |b| add_to_word(b, EVENTS, -1)).passes_with(&[]);
     demo_with_b("spare-1.2", |b| add_to_word(b, EVENTS, -2)).fails_with(&["disk 1 is stale"]);
 }
@@ -170,19 +113,6 @@ fn a_reshape_is_named() {
     for format in FORMATS {
         demo_on(&format!("reshaping-{format}"), "abcd").fails_with(&["a reshape is under way"]);
     }
-}
-
-#[test]
-fn a_mismatch_that_md_expects_says_so() {
-    for format in FORMATS {
-        demo_on(&format!("unsynced-{format}"), "abc").fails_with(&["yet to resync from byte 0:"]);
-    }
-    const FEATURES: usize = 8;
-    let with_bad_block = |b: &mut Vec<u8>| {
-        add_to_word(b, FEATURES, 8);
-        b[655_360] ^= 1;
-    };
-    demo_with_b("offsets", with_bad_block).fails_with(&["; md lists bad blocks on disk 1"]);
 }
 
 #[test]
@@ -217,7 +147,8 @@ fn a_damaged_superblock_is_named() {
     }
     demo_with_b("spare-1.2", flip(SUPERBLOCK)).fails_with(&["disk 1 has no md superblock"]);
     demo_with_b("0.90", flip(file("0.90", "b").len() - 65_536 + 4095)).fails_with(&["is damaged"]);
-    demo_with_b("spare-1.2", |b| add_to_word(b, 8, 1 << 20)).fails_with(&["unknown features"]);
+    demo_with_b("spare-1.2", |b| add_to_word(b, FEATURES, 1 << 20))
+        .fails_with(&["unknown features"]);
 }
 
 #[test]
@@ -230,7 +161,9 @@ fn a_truncated_member_is_named() {
 }
 
 #[test]
-fn a_disk_that_ends_with_a_member_is_not_taken_for_one() {
-    demo_with_b("1.0", |b| drop(b.splice(..0, vec![0; 1 << 20])))
-        .fails_with(&["the member does not start where this file does"]);
+fn copies_that_have_lost_their_superblocks_are_said_to_be_plain_files() {
+    for set in ["0.90", "1.0"] {
+        demo_with_all(set, |member| member.truncate(100_000))
+            .passes_with(&["found no md superblock", "3 members of 100000 bytes"]);
+    }
 }

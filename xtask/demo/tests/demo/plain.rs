@@ -6,7 +6,7 @@ use crate::run::{command, demo, demo_in, write};
 
 #[test]
 fn with_no_arguments_it_rebuilds_the_md_set() {
-    let run = demo(&[]);
+    let run = demo(&[[0; 0]; 0]);
     assert_eq!(run.passes_with(&["usable CPU features", " GB/s"]).matches("identical").count(), 4);
 }
 
@@ -23,7 +23,7 @@ fn every_member_of_a_wide_array_is_rebuilt() {
     // The numbers below a multiple of 4 XOR to zero.
     for count in [16, 20, 200] {
         let members: Vec<_> = (0..count).map(|byte| [byte; 700]).collect();
-        let run = demo(&members.iter().map(|member| &member[..]).collect::<Vec<_>>());
+        let run = demo(&members);
         assert_eq!(run.passes_with(&[]).matches("identical").count(), count.into());
     }
 }
@@ -53,7 +53,7 @@ fn too_few_or_unequal_members_are_named() {
         "disk 0 is 8 bytes long, but disk 1 is 9"
     );
     assert_eq!(demo(&[long]).fails_with(&[]), "an array has two members or more");
-    assert_eq!(demo(&[&[], &[]]).fails_with(&[]), "the members hold no bytes to check");
+    assert_eq!(demo(&[[0; 0]; 2]).fails_with(&[]), "the members hold no bytes to check");
 }
 
 #[test]

@@ -38,11 +38,11 @@ impl Run {
 }
 
 /// A new folder with these members in it, and their names.
-pub fn write(members: &[&[u8]]) -> (TempDir, Vec<String>) {
+pub fn write(members: &[impl AsRef<[u8]>]) -> (TempDir, Vec<String>) {
     let folder = tempfile::tempdir().unwrap();
     let names: Vec<_> = (0..members.len()).map(|index| format!("disk {index}")).collect();
     for (name, bytes) in names.iter().zip(members) {
-        fs::write(folder.path().join(name), bytes).unwrap();
+        fs::write(folder.path().join(name), bytes.as_ref()).unwrap();
     }
     (folder, names)
 }
@@ -60,11 +60,11 @@ pub fn demo_in(folder: &Path, arguments: &[impl AsRef<str>]) -> Run {
 }
 
 /// Runs it on members of these contents, which it must leave as they are.
-pub fn demo(members: &[&[u8]]) -> Run {
+pub fn demo(members: &[impl AsRef<[u8]>]) -> Run {
     let (folder, names) = write(members);
     let run = demo_in(folder.path(), &names);
     for (name, bytes) in names.iter().zip(members) {
-        assert!(fs::read(folder.path().join(name)).unwrap() == *bytes, "{name} changed");
+        assert!(fs::read(folder.path().join(name)).unwrap() == bytes.as_ref(), "{name} changed");
     }
     run
 }
