@@ -2,12 +2,11 @@
 
 use core::ffi::c_int;
 use core::pin::Pin;
-use core::ptr;
-use core::sync::atomic::AtomicPtr;
-use core::sync::atomic::Ordering::{Acquire, Release};
 
 use raid_xor::{FpuGuard, RegisterSet};
 
+use crate::callbacks::Callbacks;
+use crate::guard_slot::GuardSlot;
 use crate::status::RAID_XOR_ERR_NULL;
 
 /// [`RegisterSet::Mmx`].
@@ -56,33 +55,41 @@ pub struct Guard {
     pub end: Option<unsafe extern "C" fn(token: usize)>,
 }
 
-static GUARD: AtomicPtr<Guard> = AtomicPtr::new(ptr::null_mut());
+static GUARD: GuardSlot = GuardSlot::empty();
 
-pub(crate) fn install(guard: Option<&'static Guard>) -> Result<(), c_int> {
-    let complete = guard.filter(|guard| guard.begin.is_some() && guard.end.is_some());
-    GUARD.store(ptr::from_ref(complete.ok_or(RAID_XOR_ERR_NULL)?).cast_mut(), Release);
-    Ok(())
-}
-
-#[inline]
-fn lender_of(registers: RegisterSet) -> Option<&'static Guard> {
-    // SAFETY: the pointer is null, or came from a static reference.
-    unsafe { GUARD.load(Acquire).as_ref() }.filter(|guard| guard.registers & bit(registers) != 0)
-}
-
-/// Keeps its own `end`, in case another guard is installed during the section.
+/// The [`FpuGuard`] that calls the kernel's.
 #[derive(Default)]
-pub(crate) struct Callbacks {
-    end: Option<unsafe extern "C" fn(usize)>,
+pub(crate) struct OwnGuard {
+    /// Those that opened the section, in case another guard is installed before it ends.
+    callbacks: Option<Callbacks>,
     token: usize,
 }
 
-// SAFETY: the caller of `raid_xor_init_with_guard` promises this of its callbacks.
-unsafe impl FpuGuard for Callbacks {
+impl OwnGuard {
+    /// Copies `guard`, so that the caller's need not outlive this call.
+    ///
+    /// # Safety
+    ///
+    /// `guard` must be null, or lead to a guard that keeps the promises in `raid_xor.h`. No call
+    /// with a different guard may run at the same time.
+    pub(crate) unsafe fn install(guard: *const Guard) -> Result<(), c_int> {
+        // SAFETY: `guard` is null or readable.
+        let guard = unsafe { guard.as_ref() };
+        let Some(&Guard { registers, begin: Some(begin), end: Some(end) }) = guard else {
+            return Err(RAID_XOR_ERR_NULL);
+        };
+        // SAFETY: any call that runs meanwhile has the same guard.
+        unsafe { GUARD.store(registers, Callbacks::new(begin, end)) };
+        Ok(())
+    }
+}
+
+// SAFETY: the caller of `install` has promised that its callbacks do what the trait asks.
+unsafe impl FpuGuard for OwnGuard {
     const SETS_COUNT_ALONE: bool = true;
 
     fn supports(registers: RegisterSet) -> bool {
-        lender_of(registers).is_some()
+        GUARD.lends(bit(registers))
     }
 
     fn why_unsupported(_: RegisterSet) -> &'static str {
@@ -90,29 +97,18 @@ unsafe impl FpuGuard for Callbacks {
     }
 
     #[inline]
-    unsafe fn begin(mut self: Pin<&mut Self>, registers: RegisterSet) -> bool {
-        let Some(&Guard { begin: Some(begin), end, .. }) = lender_of(registers) else {
-            return false;
-        };
-        self.end = end;
-        #[cfg(target_arch = "x86")]
-        if let Some(relays) = crate::relays::installed() {
-            // SAFETY: the relay makes the call below, in the caller's convention.
-            return unsafe { (relays.begin)(begin, bit(registers), &raw mut self.token) };
-        }
-        // SAFETY: the token is writable, and `end` will follow.
-        unsafe { begin(bit(registers), &raw mut self.token) }
+    unsafe fn begin(self: Pin<&mut Self>, registers: RegisterSet) -> bool {
+        let (Self { callbacks, token }, bit) = (self.get_mut(), bit(registers));
+        *callbacks = GUARD.lender_of(bit);
+        // SAFETY: this guard has the set, and our caller will call `end`.
+        callbacks.is_some_and(|callbacks| unsafe { callbacks.begin(bit, token) })
     }
 
     #[inline]
     unsafe fn end(self: Pin<&mut Self>, _: RegisterSet) {
-        let Some(end) = self.end else { return };
-        #[cfg(target_arch = "x86")]
-        if let Some(relays) = crate::relays::installed() {
-            // SAFETY: the relay makes the call below, in the caller's convention.
-            return unsafe { (relays.end)(end, self.token) };
+        if let Some(callbacks) = self.callbacks {
+            // SAFETY: their `begin` returned true, and left this token.
+            unsafe { callbacks.end(self.token) }
         }
-        // SAFETY: this guard's `begin` returned true.
-        unsafe { end(self.token) }
     }
 }

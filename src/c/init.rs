@@ -10,7 +10,7 @@ use raid_xor::KernelFpu as StockFpu;
 use raid_xor::shim::HostFpu as StockFpu;
 use raid_xor::{Cpu, Features, FpuGuard};
 
-use crate::guard::{self, Callbacks, Guard};
+use crate::guard::{Guard, OwnGuard};
 use crate::report;
 use crate::status::status;
 
@@ -95,10 +95,10 @@ pub unsafe extern "C" fn raid_xor_init_riscv_m_mode() {
 ///
 /// # Safety
 ///
-/// `guard` must be null, or stay valid and unchanged from now on, and keep the promises that
-/// `raid_xor.h` lists.
+/// `guard` must be null, or lead to a guard that keeps the promises in `raid_xor.h`. No call with a
+/// different guard may run at the same time.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn raid_xor_init_with_guard(guard: *const Guard) -> c_int {
-    // SAFETY: the pointer is null, or stays valid and unchanged for ever.
-    status(|| guard::install(unsafe { guard.as_ref() }).map(|()| init::<Callbacks>()))
+    // SAFETY: the guard is null or sound, and no different one is being installed.
+    status(|| unsafe { OwnGuard::install(guard) }.map(|()| init::<OwnGuard>()))
 }

@@ -5,7 +5,7 @@ use core::ffi::{c_int, c_void};
 use raid_xor::{XorError, raw};
 
 use crate::arguments::Written;
-use crate::status::{RAID_XOR_ERR_OVERLAP, RAID_XOR_MISMATCH, status};
+use crate::status::{RAID_XOR_MISMATCH, status};
 
 /// XORs every source into `dest`.
 ///
@@ -30,7 +30,7 @@ pub unsafe extern "C" fn raid_xor_gen(
     })
 }
 
-/// Sets `dest` to the XOR of the sources, of which it may be one or more.
+/// Sets `dest` to the XOR of the sources.
 ///
 /// # Safety
 ///
@@ -46,39 +46,11 @@ pub unsafe extern "C" fn raid_xor_parity(
         let written = Written::new(dest, len)?;
         // SAFETY: `srcs` is null, or leads to `count` pointers.
         let srcs = unsafe { written.list(srcs, count) }?;
-        match written.require_apart(srcs, len) {
-            // SAFETY: no buffer is null, so each has `len` bytes, and no source overlaps `dest`.
-            Ok(()) => unsafe { raw::xor_parity(dest.cast(), srcs, len) },
-            // SAFETY: each buffer is null or has `len` bytes.
-            Err(RAID_XOR_ERR_OVERLAP) => unsafe { parity_in_place(dest, srcs, len) }?,
-            Err(error) => return Err(error),
-        }
+        written.require_apart(srcs, len)?;
+        // SAFETY: no buffer is null, so each has `len` bytes, and no source overlaps `dest`.
+        unsafe { raw::xor_parity(dest.cast(), srcs, len) };
         Ok(())
     })
-}
-
-/// Parity where `dest` may be among the sources. Its copies cancel in pairs, so it keeps its old
-/// contents if it is there an odd number of times. The sources between them go in run by run.
-///
-/// # Safety
-///
-/// Each pointer must be null or lead to `len` bytes.
-#[cold]
-#[inline(never)]
-unsafe fn parity_in_place(dest: *mut c_void, srcs: &[*const u8], len: usize) -> Result<(), c_int> {
-    let (written, dest) = (Written::new(dest, len)?, dest.cast::<u8>());
-    let runs = srcs.split(|&src| src == dest);
-    runs.clone().try_for_each(|run| written.require_apart(run, len))?;
-
-    let mut overwrite = srcs.iter().filter(|&&src| src == dest).count() % 2 == 0;
-    for run in runs {
-        // SAFETY: no buffer is null, so each has `len` bytes, and none in a run overlaps `dest`.
-        unsafe {
-            if overwrite { raw::xor_parity(dest, run, len) } else { raw::xor_gen(dest, run, len) }
-        }
-        overwrite = false;
-    }
-    Ok(())
 }
 
 /// Replaces one block of a stripe: `parity ^= data ^ new_data`, and `data = new_data`.

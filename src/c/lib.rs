@@ -3,7 +3,9 @@
 #![no_std]
 
 mod arguments;
+mod callbacks;
 mod guard;
+mod guard_slot;
 mod init;
 mod jobs;
 #[cfg(target_arch = "x86")]

@@ -118,7 +118,7 @@ extern "C" {
  * and an array may be null if its count is zero. */
 
 /* Sets `dest` to the XOR of the sources: a stripe's parity, or a lost member from the others.
- * `dest` may be exactly one or more of the sources, and each time counts as its old contents. */
+ * `dest` may not be among the sources. To add to what it holds, use raid_xor_gen. */
 RAID_XOR_CALL int raid_xor_parity(void *dest, raid_xor_buffers srcs, raid_xor_size count,
 				  raid_xor_size len);
 
@@ -167,7 +167,8 @@ RAID_XOR_CALL void raid_xor_init(void);
 RAID_XOR_CALL void raid_xor_init_riscv_m_mode(void);
 #endif
 
-/* raid_xor_init under the kernel's own guard, which must stay valid and unchanged from now on.
+/* raid_xor_init under the kernel's own guard. The struct is copied, so it may be on the stack; the
+ * two callbacks must stay. Jobs may be running meanwhile, but no call with a different guard may.
  * Returns RAID_XOR_OK, or RAID_XOR_ERR_NULL if `guard` or one of its callbacks is null. */
 RAID_XOR_CALL int raid_xor_init_with_guard(const struct raid_xor_guard *guard);
 
@@ -227,7 +228,7 @@ static __inline__ RAID_XOR_CALL void raid_xor_relay_end(raid_xor_end_fn *end, ra
 
 static __inline__ int raid_xor_init_with_relayed_guard(const struct raid_xor_guard *guard)
 {
-	static const struct raid_xor_relays relays = { raid_xor_relay_begin, raid_xor_relay_end };
+	const struct raid_xor_relays relays = { raid_xor_relay_begin, raid_xor_relay_end };
 
 	raid_xor_use_relays(&relays);
 	return raid_xor_init_with_guard(guard);

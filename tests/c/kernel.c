@@ -161,16 +161,12 @@ static void check_jobs(size_t count, size_t len)
 	REQUIRE(equal(block, disks[1], len) && equal(disks[0], disks[1], len));
 
 	REQUIRE(JOB(raid_xor_gen(disks[0] + 1, stripe, count, len)) == RAID_XOR_ERR_OVERLAP);
+	REQUIRE(JOB(raid_xor_parity(parity, stripe, count + 1, len)) == RAID_XOR_ERR_OVERLAP);
 	REQUIRE(JOB(raid_xor_parity(NULL, stripe, count, len)) == RAID_XOR_ERR_NULL);
 	REQUIRE(JOB(raid_xor_check(stripe, count + 1, len, NULL)) == RAID_XOR_OK);
 	disks[0][len - 2] ^= 4;
 	REQUIRE(JOB(raid_xor_check(stripe, count + 1, len, &offset)) == RAID_XOR_MISMATCH);
 	REQUIRE(offset == len - 2);
-
-	/* With parity among its own sources, only the bad bit is left. */
-	REQUIRE(JOB(raid_xor_parity(parity, stripe, count + 1, len)) == RAID_XOR_OK);
-	for (size_t at = 0; at < len; at++)
-		REQUIRE(parity[at] == (at == len - 2 ? 4 : 0));
 }
 
 /* One pass, several, and too short for a section: each takes another path, with another frame. */
@@ -255,16 +251,18 @@ static bool opens_sections(void)
 /* Each bit alone must bring its own templates, and each template must come with one bit. */
 static void check_each_guard_bit(void)
 {
-	static struct raid_xor_guard guards[32];
+	struct raid_xor_guard guard;
 	size_t simd_templates = 0;
 	const char *name;
 
 	for (size_t bit = 0; bit < 32; bit++) {
 		lendable = 1u << bit;
-		guards[bit].registers = lendable;
-		guards[bit].begin = count_begin;
-		guards[bit].end = count_end;
-		REQUIRE(SET_UP(raid_xor_init_with_guard(&guards[bit])) == RAID_XOR_OK);
+		guard.registers = lendable;
+		guard.begin = count_begin;
+		guard.end = count_end;
+		REQUIRE(SET_UP(raid_xor_init_with_guard(&guard)) == RAID_XOR_OK);
+		/* The library must have its own copy. */
+		paint((uint8_t *)&guard, (uint8_t *)(&guard + 1));
 		if (!count_simd_templates())
 			continue;
 		simd_templates += count_simd_templates();

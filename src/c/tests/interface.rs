@@ -60,16 +60,14 @@ fn any_shared_byte_is_an_overlap_and_neighbours_are_not() {
         let base = memory.as_mut_ptr().cast::<c_void>();
         let [moving, fixed, far] = [start, 100, 320].map(|at| base.wrapping_byte_add(at));
         let overlaps = start.abs_diff(100) < 80;
-        // Parity takes the very same buffer, so there another source overlaps it.
-        let near = fixed.wrapping_byte_add(usize::from(start == 100)).cast_const();
         // The bad source comes last, after many that could have been written.
         let mut srcs = vec![far.cast_const(); 70];
-        srcs.extend([fixed.cast_const(), near]);
+        srcs.push(fixed);
         // SAFETY: every buffer is 80 bytes within `memory`.
         let statuses = unsafe {
             [
                 raid_xor_gen(moving, srcs.as_ptr(), 71, 80),
-                raid_xor_parity(moving, srcs.as_ptr(), 72, 80),
+                raid_xor_parity(moving, srcs.as_ptr(), 71, 80),
                 raid_xor_update(moving, fixed, far, 80),
                 raid_xor_update(moving, far, fixed, 80),
                 raid_xor_update(far, moving, fixed, 80),
@@ -111,30 +109,6 @@ fn bad_pointers_and_lengths_are_errors_that_write_nothing() {
         assert_eq!(raid_xor_init_with_guard(null()), RAID_XOR_ERR_NULL);
     }
     assert_eq!((first, second), ([1; 8], [2; 8]));
-}
-
-#[test]
-fn parity_counts_dest_as_its_old_contents_wherever_it_is_a_source() {
-    const LEN: usize = 333;
-    for count in 1..=7 {
-        for places in 0..1_usize << count {
-            let old = noise(LEN, 99);
-            let is_dest = |index: usize| places >> index & 1 != 0;
-            let contents: Vec<_> = (0..count)
-                .map(|at| if is_dest(at) { old.clone() } else { noise(LEN, at) })
-                .collect();
-            let mut buffer = old.clone();
-            let dest = buffer.as_mut_ptr().cast::<c_void>();
-            let srcs: Vec<_> = (0..count)
-                .map(
-                    |at| if is_dest(at) { dest.cast_const() } else { contents[at].as_ptr().cast() },
-                )
-                .collect();
-            // SAFETY: every buffer holds `LEN` bytes.
-            assert_eq!(unsafe { raid_xor_parity(dest, srcs.as_ptr(), count, LEN) }, RAID_XOR_OK);
-            assert_eq!(buffer, sum_of(&contents, LEN), "dest at {places:b}");
-        }
-    }
 }
 
 #[test]

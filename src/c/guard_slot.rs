@@ -1,0 +1,68 @@
+//! Keeps a copy of a C kernel's guard, which jobs read while init may be replacing it.
+//!
+//! The copy is several words, so a version number says whether they belong together: a sequence
+//! lock. A job never waits for it, because the job may have interrupted the writer. Writers use
+//! only loads and stores, because init must work where compare-and-swap does not, as on Arm
+//! before the MMU is on.
+
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use core::sync::atomic::{AtomicPtr, AtomicU32, fence};
+use core::{mem, ptr};
+
+use crate::callbacks::Callbacks;
+
+/// [`Callbacks`] as plain words. They are pointers, so that they keep their provenance.
+type Words = [*mut (); WORDS];
+const WORDS: usize = size_of::<Callbacks>() / size_of::<*mut ()>();
+
+/// Invariant: whenever `version` is even and not zero, `callbacks` holds one [`Callbacks`].
+pub(crate) struct GuardSlot {
+    /// Zero until the first guard, and odd while one is being copied in.
+    version: AtomicU32,
+    registers: AtomicU32,
+    callbacks: [AtomicPtr<()>; WORDS],
+}
+
+impl GuardSlot {
+    pub(crate) const fn empty() -> Self {
+        Self {
+            version: AtomicU32::new(0),
+            registers: AtomicU32::new(0),
+            callbacks: [const { AtomicPtr::new(ptr::null_mut()) }; WORDS],
+        }
+    }
+
+    /// # Safety
+    ///
+    /// Calls that run at the same time must all pass the same values. Each CPU may then run init:
+    /// once one has finished, the others overwrite every word with itself.
+    pub(crate) unsafe fn store(&self, registers: u32, callbacks: Callbacks) {
+        // SAFETY: `Callbacks` is nothing but function pointers, some of which may be null.
+        let words = unsafe { mem::transmute::<Callbacks, Words>(callbacks) };
+        let copying = self.version.load(Relaxed) | 1;
+        self.version.store(copying, Relaxed);
+        // A job that sees any new word will also see that the version has changed.
+        fence(Release);
+        self.registers.store(registers, Relaxed);
+        self.callbacks.iter().zip(words).for_each(|(slot, word)| slot.store(word, Relaxed));
+        self.version.store(copying.checked_add(1).unwrap_or(2), Release);
+    }
+
+    /// Whether the latest guard has the register set `bit`.
+    #[inline]
+    pub(crate) fn lends(&self, bit: u32) -> bool {
+        self.registers.load(Relaxed) & bit != 0
+    }
+
+    /// The guard's callbacks, if it has the register set `bit` and is not being replaced.
+    #[inline]
+    pub(crate) fn lender_of(&self, bit: u32) -> Option<Callbacks> {
+        let version = self.version.load(Acquire);
+        let lends = self.lends(bit);
+        let words: Words = self.callbacks.each_ref().map(|word| word.load(Relaxed));
+        fence(Acquire);
+        let is_whole = version & 1 == 0 && version == self.version.load(Relaxed);
+        // SAFETY: the version was even throughout. It was not zero, as an empty slot lends nothing.
+        (is_whole && lends).then(|| unsafe { mem::transmute::<Words, Callbacks>(words) })
+    }
+}
