@@ -13,12 +13,12 @@ use crate::setup::{capture, root, shell};
 /// Returns the archive's path.
 pub fn archive(platform: &Platform, user_flags: &[String]) -> Result<PathBuf> {
     let (sh, toolchain) = (shell()?, Toolchain::pinned()?);
-    let Platform { name, argument, arch, is_hosted, .. } = platform;
+    let Platform { name, argument, is_hosted, .. } = platform;
     let target_dir = root().join("target/staticlib");
 
     // Given as a profile's, these flags come before those in RUSTFLAGS or Cargo's configuration.
     // Given in any other way, they would replace them.
-    let mut rustflags = if *is_hosted { Vec::new() } else { flags::for_kernel(arch) };
+    let mut rustflags = flags::for_platform(platform);
     rustflags.extend(user_flags.iter().map(String::as_str));
     let rustflags = serde_json::to_string(&rustflags)?;
 
@@ -44,8 +44,12 @@ pub fn archive(platform: &Platform, user_flags: &[String]) -> Result<PathBuf> {
     Ok(target_dir.join(name).join("staticlib").join(file))
 }
 
-/// The linker flags that must follow any library that holds Rust's `std`.
-pub fn system_libraries(Platform { name, .. }: &Platform) -> Result<String> {
+/// The linker flags that must follow a hosted library.
+pub fn system_libraries(Platform { name, is_elf, .. }: &Platform) -> Result<String> {
+    // Repacking leaves only calls that every C library has. Other archives hold all of Rust's `std`.
+    if *is_elf {
+        return Ok(String::new());
+    }
     let sh = shell()?;
     let work = sh.create_temp_dir()?;
     let (list, empty) = (work.path().join("list"), work.path().join("empty"));

@@ -1,6 +1,8 @@
-//! The flags that make a bare library safe in the strictest usual kernel.
+//! The flags that make a library fit for the strictest usual kernel, or user program.
 
-const EVERY_ARCH: &[&str] = &[
+use super::platform::Platform;
+
+const EVERY_KERNEL: &[&str] = &[
     // A panic is one trap instruction, which the kernel reports as it does any other.
     "-Zunstable-options",
     "-Cpanic=immediate-abort",
@@ -12,7 +14,12 @@ const EVERY_ARCH: &[&str] = &[
     "-Cjump-tables=no",
     // Direct calls, even to `memcpy`: a module loader makes no global offset table.
     "-Zplt=yes",
+    SEPARATE_STATICS,
 ];
+
+/// LLVM likes to join statics into one block. `--gc-sections` must then keep all of it, with every
+/// template that any part points to.
+const SEPARATE_STATICS: &str = "-Cllvm-args=-enable-global-merge=false";
 
 /// Code that finds its data from the program counter links at any address, and into a PIE. Every
 /// symbol is local, so it needs no global offset table.
@@ -21,23 +28,46 @@ const PC_RELATIVE: &str = "-Crelocation-model=pic";
 /// They are no-ops on a 64-bit CPU that does not enforce them.
 const LANDING_PADS: &str = "-Zcf-protection=branch";
 
-/// RISC-V's landing pads. rustc passes the feature on, but warns that it does not know it. LLVM
-/// still complains of a feature that it does not know either.
+/// AArch64's landing pads.
+const BTI: &str = "-Zbranch-protection=bti";
+
+/// RISC-V's landing pads.
 const ZICFILP: &str = "-Ctarget-feature=+experimental-zicfilp";
+
+/// Scalar code must never load a misaligned word: that traps on Loongson's 2K series, and on Arm
+/// with the MMU off or alignment checks on. Some targets allow it, and so may a JSON file.
+const ALIGNED_ARM: &str = "-Ctarget-feature=+strict-align";
+const ALIGNED_LOONGARCH: &str = "-Ctarget-feature=-ual";
+
+/// Each s390x frame points to its caller's. The frame pointer alone does not give that.
+const BACK_CHAIN: &str = "-Ctarget-feature=+backchain";
+
+/// rustc passes the features above on, but warns that they are unstable or unknown to it. LLVM
+/// still complains of a feature that it does not know either.
 const NO_WARNINGS: &str = "-Awarnings";
 
-/// More flags for some values of `target_arch`.
-const BY_ARCH: &[(&str, &[&str])] = &[
+/// Flags for some values of `target_arch`.
+type ByArch = &'static [(&'static str, &'static [&'static str])];
+
+const KERNELS: ByArch = &[
     ("x86_64", &[PC_RELATIVE, "-Ccode-model=small", LANDING_PADS]),
     // 32-bit x86 has no row: absolute addresses reach everywhere, and a Pentium traps on `endbr32`.
-    ("aarch64", &[PC_RELATIVE, "-Zfixed-x18", "-Zbranch-protection=bti"]),
-    ("loongarch64", &[PC_RELATIVE]),
+    ("aarch64", &[PC_RELATIVE, "-Zfixed-x18", BTI, ALIGNED_ARM, NO_WARNINGS]),
+    ("arm", &[ALIGNED_ARM, NO_WARNINGS]),
+    ("loongarch64", &[PC_RELATIVE, ALIGNED_LOONGARCH, NO_WARNINGS]),
     ("riscv64", &[PC_RELATIVE, LANDING_PADS, ZICFILP, NO_WARNINGS]),
-    ("s390x", &[PC_RELATIVE]),
+    ("s390x", &[PC_RELATIVE, BACK_CHAIN, NO_WARNINGS]),
     ("powerpc64", &[PC_RELATIVE]),
 ];
 
-pub fn for_kernel(arch: &str) -> Vec<&'static str> {
-    let own = BY_ARCH.iter().find(|row| row.0 == arch).map_or(&[][..], |row| row.1);
-    [EVERY_ARCH, own].concat()
+/// One object without the note for IBT, shadow stacks or BTI turns them off for a whole program.
+const USER_PROGRAMS: ByArch = &[("x86_64", &["-Zcf-protection=full"]), ("aarch64", &[BTI])];
+
+pub fn for_platform(Platform { arch, is_hosted, is_elf, .. }: &Platform) -> Vec<&'static str> {
+    let own = |table: ByArch| table.iter().find(|row| row.0 == arch).map_or(&[][..], |row| row.1);
+    match (is_hosted, is_elf) {
+        (false, _) => [EVERY_KERNEL, own(KERNELS)].concat(),
+        (true, true) => [&[SEPARATE_STATICS], own(USER_PROGRAMS)].concat(),
+        (true, false) => Vec::new(),
+    }
 }
