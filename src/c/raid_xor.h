@@ -6,9 +6,9 @@
 #ifndef RAID_XOR_H
 #define RAID_XOR_H
 
-#define RAID_XOR_VERSION "0.1.0"
+#define RAID_XOR_VERSION "0.3.0"
 #define RAID_XOR_VERSION_MAJOR 0
-#define RAID_XOR_VERSION_MINOR 1
+#define RAID_XOR_VERSION_MINOR 3
 #define RAID_XOR_VERSION_PATCH 0
 
 /* The most bytes of stack that a job takes in a kernel, with the stock guard. A guard's own
@@ -238,6 +238,36 @@ static __inline__ int raid_xor_init_with_relayed_guard(const struct raid_xor_gua
 
 #ifdef __cplusplus
 }
+#endif
+
+/* C++ does not convert `unsigned char **` to `void *const *`. So a call of a job goes through
+ * raid_xor_detail::call, which converts its array. The name alone is still the C function. */
+#if defined(__cplusplus) && __cplusplus >= 201103L
+extern "C++" {
+namespace raid_xor_detail {
+
+/* An array of pointers to any type whose pointers convert to `Void *`. */
+template <class Void> struct array {
+	Void *const *pointers;
+	array(Void *const *from) : pointers(from) {}
+	template <class T, class = decltype(static_cast<Void *>(static_cast<T *>(nullptr)))>
+	array(T *const *from) : pointers(reinterpret_cast<Void *const *>(from)) {}
+	operator Void *const *() const { return pointers; }
+};
+
+template <class T> struct parameter { typedef T type; };
+template <class Void> struct parameter<Void *const *> { typedef array<Void> type; };
+
+template <class... T> int call(int (RAID_XOR_CALL *job)(T...), typename parameter<T>::type... arguments)
+{
+	return job(arguments...);
+}
+
+}
+}
+#define raid_xor_parity(...) raid_xor_detail::call(raid_xor_parity, __VA_ARGS__)
+#define raid_xor_gen(...) raid_xor_detail::call(raid_xor_gen, __VA_ARGS__)
+#define raid_xor_check(...) raid_xor_detail::call(raid_xor_check, __VA_ARGS__)
 #endif
 
 #endif /* RAID_XOR_H */

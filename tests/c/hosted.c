@@ -15,6 +15,8 @@ int main(void)
 	/* Programs keep their buffers in all of these. None may need a cast. */
 	void *plain[] = { d0, d1, parity };
 	const void *constant[] = { d0, d1, parity };
+	unsigned char *bytes[] = { d0, d1, parity };
+	const unsigned char *constant_bytes[] = { d0, d1, parity };
 	size_t offset = 0;
 
 	raid_xor_enable_this_cpu();
@@ -31,10 +33,15 @@ int main(void)
 	assert(raid_xor_check(constant, 3, LEN, &offset) == RAID_XOR_MISMATCH && offset == LEN - 1);
 	assert(strstr(raid_xor_strerror(raid_xor_gen(d0, NULL, 1, LEN)), "null"));
 
-#ifndef __cplusplus
-	uint8_t *bytes[] = { d0, d1 };
-
 	assert(raid_xor_parity(parity, bytes, 2, LEN) == RAID_XOR_OK);
+	assert(raid_xor_check(constant_bytes, 3, LEN, NULL) == RAID_XOR_OK);
+#ifdef __cplusplus
+	/* A job's name is not an overload set. */
+	auto job = offset ? raid_xor_parity : raid_xor_gen;
+
+	assert(job(parity, plain, 2, LEN) == RAID_XOR_OK);
+	assert(::raid_xor_check(bytes, 3, LEN, nullptr) == RAID_XOR_OK);
+#else
 	assert(raid_xor_check((const void *[]){ d0, d1, parity }, 3, LEN, NULL) == RAID_XOR_OK);
 #endif
 	puts(raid_xor_active_name());
