@@ -1,5 +1,5 @@
-/* A freestanding C kernel that links libraid_xor.a. It starts from tests/boot's boot.s and rom.ld,
- * prints PASS or FAIL on the serial port, and powers off. */
+/* A freestanding x86 kernel that does what the manual of 0.2.0 shows. It must keep working as it is,
+ * with that header or today's: do not edit it. It prints PASS or FAIL, and powers off. */
 
 #include "raid_xor.h"
 
@@ -42,23 +42,11 @@ static _Noreturn void finish(const char *verdict)
 
 #define REQUIRE(condition) ((condition) ? (void)0 : finish("FAIL: " #condition "\n"))
 
-/* Every CPU that boots this has XSAVE. */
-static void enable_vector_state(void)
-{
-	uintptr_t cr4;
-	uint32_t offered = 0xD, subleaf = 0;
-
-	__asm__ volatile("mov %%cr4, %0" : "=r"(cr4));
-	__asm__ volatile("mov %0, %%cr4" : : "r"(cr4 | 1 << 9 | 1 << 10 | 1 << 18));
-	__asm__ volatile("cpuid" : "+a"(offered), "+c"(subleaf) : : "ebx", "edx");
-	__asm__ volatile("xsetbv" : : "a"(offered & 0xE7), "c"(0), "d"(0));
-}
-
 static uint8_t disks[SOURCES][LEN], parity[LEN], block[LEN];
 
 static void check_jobs(void)
 {
-	const void *stripe[SOURCES + 1] = { [SOURCES] = parity };
+	void *stripe[SOURCES + 1] = { [SOURCES] = parity };
 	static uint32_t noise = 1;
 	size_t offset = 0;
 
@@ -85,25 +73,14 @@ static void check_jobs(void)
 	REQUIRE(raid_xor_check(stripe, SOURCES + 1, LEN, &offset) == RAID_XOR_MISMATCH && offset == 4097);
 }
 
-/* The kernel's own guard. This kernel never enables interrupts, so it only has to save. */
-static _Alignas(16) uint8_t fxsave_area[512];
-static size_t begun, ended;
+/* From guard.c. */
+extern const struct raid_xor_guard fxsave_guard;
 
-static bool fpu_begin(uint32_t registers, size_t *token)
+/* That guard is for a kernel that keeps the FPU on. */
+static void turn_fpu_on(void)
 {
-	REQUIRE(registers == RAID_XOR_XMM);
-	__asm__ volatile("fxsave %0" : "=m"(fxsave_area));
-	*token = ++begun;
-	return true;
+	__asm__ volatile("clts");
 }
-
-static void fpu_end(size_t token)
-{
-	__asm__ volatile("fxrstor %0" : : "m"(fxsave_area));
-	REQUIRE(token == ++ended);
-}
-
-static const struct raid_xor_guard own_guard = { RAID_XOR_MMX | RAID_XOR_XMM, fpu_begin, fpu_end };
 
 /* xtask writes the case here: "setup= choose=NAME ...". */
 static volatile char command_line[256] = "<command line>  ";
@@ -125,19 +102,20 @@ void kernel_main(void)
 	write_port(0x3FB, 3);
 	check_jobs();
 
-	enable_vector_state();
+	raid_xor_enable_this_cpu();
 	raid_xor_init();
+	print(raid_xor_report());
 	print("chosen: ");
 	print(raid_xor_active_name());
 	print("\n");
 	REQUIRE(is_expected(raid_xor_active_name()));
 	check_jobs();
 
-	REQUIRE(raid_xor_init_with_guard(&own_guard) == RAID_XOR_OK);
+	turn_fpu_on();
+	REQUIRE(raid_xor_init_with_guard(&fxsave_guard) == RAID_XOR_OK);
 	REQUIRE(raid_xor_force("avx") == RAID_XOR_ERR_NAME);
 	REQUIRE(raid_xor_force("sse") == RAID_XOR_OK);
 	check_jobs();
-	REQUIRE(begun > 0 && begun == ended);
 	finish("PASS\n");
 }
 

@@ -1,17 +1,27 @@
-/* The C of the manual of 0.1.0, and each call that its header documents, in a user program. It
+/* The C of the manual of 0.2.0, and each call that its header documents, in a user program. It
  * must keep working as it is, with that header or today's: do not edit it. */
 
 #include <assert.h>
+#include <stdio.h>
 #include <string.h>
 
 #include <raid_xor.h>
 
 static unsigned char d0[4096], d1[4096], parity[4096], block[4096];
-static size_t bad_byte, begun, ended;
+static size_t begun, ended;
 
-static void report_bad_byte(size_t offset)
+static void first_example(void)
 {
-	bad_byte = offset;
+	raid_xor_enable_this_cpu(); /* on each CPU, unless your kernel turns vector state on itself */
+	raid_xor_init();            /* once; on RISC-V, after raid_xor_assume_riscv_v() */
+	printf("%s", raid_xor_report());
+
+	void *stripe[] = { d0, d1, parity };
+	size_t offset;
+
+	raid_xor_parity(parity, stripe, 2, 4096);
+	if (raid_xor_check(stripe, 3, 4096, &offset) == RAID_XOR_MISMATCH)
+		printf("bad byte at %zu\n", offset);
 }
 
 static void check_jobs(void)
@@ -21,12 +31,8 @@ static void check_jobs(void)
 
 	memset(d0, 0x0F, 4096);
 	memset(d1, 0x55, 4096);
-	bad_byte = 0;
-
-	raid_xor_parity(parity, stripe, 2, 4096);
-	if (raid_xor_check(stripe, 3, 4096, &offset) == RAID_XOR_MISMATCH)
-		report_bad_byte(offset);
-	assert(bad_byte == 0 && parity[0] == 0x5A && parity[4095] == 0x5A);
+	assert(raid_xor_parity(parity, stripe, 2, 4096) == RAID_XOR_OK);
+	assert(parity[0] == 0x5A && parity[4095] == 0x5A);
 
 	memset(block, 0x33, 4096);
 	assert(raid_xor_update(parity, d0, block, 4096) == RAID_XOR_OK);
@@ -35,9 +41,7 @@ static void check_jobs(void)
 	assert(raid_xor_check(stripe, 3, 4096, NULL) == RAID_XOR_OK);
 
 	d1[1234] ^= 1;
-	if (raid_xor_check(stripe, 3, 4096, &offset) == RAID_XOR_MISMATCH)
-		report_bad_byte(offset);
-	assert(bad_byte == 1234);
+	assert(raid_xor_check(stripe, 3, 4096, &offset) == RAID_XOR_MISMATCH && offset == 1234);
 
 	assert(raid_xor_parity(NULL, stripe, 2, 4096) == RAID_XOR_ERR_NULL);
 	assert(raid_xor_gen(d0 + 1, stripe, 2, 4095) == RAID_XOR_ERR_OVERLAP);
@@ -46,7 +50,7 @@ static void check_jobs(void)
 
 static bool begin(uint32_t registers, size_t *token)
 {
-	assert(registers == RAID_XOR_XMM);
+	assert(registers == RAID_XOR_YMM);
 	*token = ++begun;
 	return true;
 }
@@ -56,21 +60,40 @@ static void end(size_t token)
 	assert(token == ++ended);
 }
 
-static const struct raid_xor_guard callbacks = { RAID_XOR_MMX | RAID_XOR_XMM, begin, end };
+/* Each bit counts alone. */
+static const struct raid_xor_guard only_ymm = { RAID_XOR_YMM, begin, end };
+
+static unsigned long long now_ns(void)
+{
+	static unsigned long long now;
+
+	return now += 1000000;
+}
 
 int main(void)
 {
-	check_jobs();
+	static char scratch[RAID_XOR_CALIBRATION_SCRATCH];
+	const char *name;
+	bool has_avx = false;
 
-	raid_xor_assume_riscv_v();
-	raid_xor_init();
 	check_jobs();
+	memset(parity, 0, 4096);
+	first_example();
+	assert(parity[0] == (0x33 ^ 0x55) && strstr(raid_xor_report(), raid_xor_active_name()));
 
-	assert(raid_xor_init_with_guard(&callbacks) == RAID_XOR_OK);
-	assert(raid_xor_force("avx") == RAID_XOR_ERR_NAME);
-	assert(raid_xor_force("sse") == RAID_XOR_OK);
-	assert(!strcmp(raid_xor_active_name(), "sse"));
+	raid_xor_assume_all_cpus_enabled();
+	raid_xor_assume_altivec();
+	assert(raid_xor_calibrate(now_ns, scratch, sizeof(scratch)) == RAID_XOR_OK);
+	assert(strstr(raid_xor_strerror(RAID_XOR_ERR_NULL), "null"));
+	for (size_t index = 0; (name = raid_xor_template_name(index)); index++) {
+		assert(raid_xor_force(name) == RAID_XOR_OK && !strcmp(raid_xor_active_name(), name));
+		has_avx |= !strcmp(name, "avx");
+		check_jobs();
+	}
+
+	assert(raid_xor_init_with_guard(&only_ymm) == RAID_XOR_OK);
+	assert(raid_xor_force("sse") == RAID_XOR_ERR_NAME);
 	check_jobs();
-	assert(begun > 0 && begun == ended);
+	assert(begun == ended && (begun > 0) == has_avx);
 	return 0;
 }

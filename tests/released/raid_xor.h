@@ -1,180 +1,242 @@
 /* raid-xor: RAID parity XOR for kernels. SPDX-License-Identifier: MIT OR Apache-2.0
  *
  * The four jobs take any length, alignment and count. They use no heap and no lock, and work
- * before init and in interrupt handlers. A call that returns an error has written nothing.
- *
- * Generated from the Rust source: do not edit. */
+ * before init and in interrupt handlers. A call that returns an error has written nothing. */
 
 #ifndef RAID_XOR_H
 #define RAID_XOR_H
 
-#include <stdbool.h>
+#define RAID_XOR_VERSION "0.1.0"
+#define RAID_XOR_VERSION_MAJOR 0
+#define RAID_XOR_VERSION_MINOR 1
+#define RAID_XOR_VERSION_PATCH 0
+
+/* The most bytes of stack that a job takes in a kernel, with the stock guard. A guard's own
+ * callbacks take theirs on top. */
+#define RAID_XOR_MAX_STACK 2048
+
+/* The bytes of scratch memory that raid_xor_calibrate needs. */
+#define RAID_XOR_CALIBRATION_SCRATCH 20480
+
+/* What a function returns. Errors are negative. */
+#define RAID_XOR_OK 0
+#define RAID_XOR_MISMATCH 1       /* The buffers do not XOR to zero. */
+#define RAID_XOR_ERR_NULL (-1)    /* A pointer is null. */
+#define RAID_XOR_ERR_OVERLAP (-2) /* Something to be written overlaps another argument. */
+#define RAID_XOR_ERR_LENGTH (-3)  /* No buffer is that long: a length or count was negative. */
+#define RAID_XOR_ERR_NAME (-4)    /* No template of that name can run here. */
+#define RAID_XOR_ERR_SCRATCH (-5) /* The scratch memory is too small. */
+
+/* The register sets that a guard can lend. Each bit counts alone: it allows the templates that are
+ * named beside it, and no others. */
+#define RAID_XOR_MMX (1 << 0)  /* pII_mmx, p5_mmx: the x87 and MMX registers. */
+#define RAID_XOR_XMM (1 << 1)  /* sse, prefetch64-sse: the XMM registers. */
+#define RAID_XOR_YMM (1 << 2)  /* avx: the low sixteen registers, at the width that XCR0 enables. */
+#define RAID_XOR_ZMM (1 << 3)  /* avx512: zmm20-29. */
+#define RAID_XOR_NEON (1 << 4) /* neon, eor3: v16-31, and with SVE all of z16-31. 32-bit Arm: q8-15. */
+#define RAID_XOR_RVV (1 << 5)  /* rvv: v16-31, vl, vtype and vstart. */
+#define RAID_XOR_LSX (1 << 6)  /* lsx: vr8-19, and with LASX all of xr8-19. */
+#define RAID_XOR_LASX (1 << 7) /* lasx: xr8-13. */
+#define RAID_XOR_ALTIVEC (1 << 8) /* altivec: v0-10. */
+
+/* ---- Types ---- */
+
+/* This file needs no other. It includes these for your use where the compiler has them, unless you
+ * define RAID_XOR_NO_INCLUDES. With no include path at all, GCC takes <name> for an error. */
+#if defined(__has_include) && !defined(RAID_XOR_NO_INCLUDES) && !defined(__KERNEL__)
+#if __has_include("stdbool.h") && __has_include("stddef.h") && __has_include("stdint.h")
+#include "stdbool.h"
+#include "stddef.h"
+#include "stdint.h"
+#endif
+#endif
+
+/* These are size_t, uint32_t and bool. */
+#if defined(__SIZE_TYPE__) && defined(__UINT32_TYPE__)
+typedef __SIZE_TYPE__ raid_xor_size;
+typedef __UINT32_TYPE__ raid_xor_u32;
+#else
 #include <stddef.h>
 #include <stdint.h>
+typedef size_t raid_xor_size;
+typedef uint32_t raid_xor_u32;
+#endif
+#ifdef __cplusplus
+typedef bool raid_xor_bool;
+#else
+typedef _Bool raid_xor_bool;
+#endif
 
-/**
- * Success.
- */
-#define RAID_XOR_OK 0
+/* An array of pointers to buffers: `const void *const *`. Unlike C++, C does not convert `void **`
+ * to that, so GCC and Clang are told to take any of these. */
+#if defined(__GNUC__) && !defined(__cplusplus)
+#pragma GCC system_header /* Or else -Wpedantic warns at each call. */
+typedef union __attribute__((__transparent_union__)) {
+	const void *const *const_void;
+	void *const *plain_void;
+	const unsigned char *const *const_bytes;
+	unsigned char *const *plain_bytes;
+	const char *const *const_chars;
+	char *const *plain_chars;
+} raid_xor_buffers;
+#else
+typedef const void *const *raid_xor_buffers;
+#endif
 
-/**
- * The buffers given to raid_xor_check do not XOR to zero.
- */
-#define RAID_XOR_MISMATCH 1
-
-/**
- * A pointer is null.
- */
-#define RAID_XOR_ERR_NULL -1
-
-/**
- * A buffer to be written overlaps another argument.
- */
-#define RAID_XOR_ERR_OVERLAP -2
-
-/**
- * No buffer can be that long: the length or count is probably a negative number.
- */
-#define RAID_XOR_ERR_LENGTH -3
-
-/**
- * No template of that name can run here.
- */
-#define RAID_XOR_ERR_NAME -4
-
-/**
- * x86: the x87 and MMX registers.
- */
-#define RAID_XOR_MMX (1 << 0)
-
-/**
- * x86: the XMM registers. FXSAVE covers these and RAID_XOR_MMX.
- */
-#define RAID_XOR_XMM (1 << 1)
-
-/**
- * x86: the low sixteen registers, at the width that XCR0 enables.
- */
-#define RAID_XOR_YMM (1 << 2)
-
-/**
- * x86-64: the ZMM registers.
- */
-#define RAID_XOR_ZMM (1 << 3)
-
-/**
- * AArch64: the V registers, and with SVE the rest of the Z registers.
- */
-#define RAID_XOR_NEON (1 << 4)
-
-/**
- * RISC-V: the vector registers, vl, vtype and vstart.
- */
-#define RAID_XOR_RVV (1 << 5)
-
-/**
- * A kernel's own kernel_fpu_begin and kernel_fpu_end.
- */
+/* A kernel's own kernel_fpu_begin and kernel_fpu_end. A job never nests sections, but an interrupt
+ * may start a job of its own inside one. */
 struct raid_xor_guard {
-  /**
-   * The RAID_XOR_* register sets that begin can lend.
-   */
-  uint32_t registers;
-  /**
-   * Makes one of those sets usable, and safe from interrupts and task switches, until end. Or it
-   * returns false, and the job goes on in scalar code. It may leave a word for end in `token`,
-   * such as the interrupt flag.
-   */
-  bool (*begin)(uint32_t registers, size_t *token);
-  /**
-   * Gives the registers back to their owner. It follows each begin that returned true.
-   */
-  void (*end)(size_t token);
+	/* The RAID_XOR_* register sets that `begin` can lend. */
+	raid_xor_u32 registers;
+	/* Saves one of those sets, and makes it usable and safe from interrupts and task switches until
+	 * `end`. Or it returns false, and the job goes on in scalar code. It may leave a word for `end`
+	 * in `token`, such as the interrupt flag.
+	 *
+	 * FXSAVE covers RAID_XOR_MMX and RAID_XOR_XMM. Follow it with FNINIT, or the owner's pending
+	 * x87 exception traps in an MMX template. */
+	raid_xor_bool (*begin)(raid_xor_u32 registers, raid_xor_size *token);
+	/* Gives the registers back to their owner. It follows each `begin` that returned true. */
+	void (*end)(raid_xor_size token);
 };
+
+/* The library's calling convention, whatever -mregparm and -mrtd say. A pointer to one of its
+ * functions needs it too; your callbacks do not. */
+#if defined(__GNUC__) && defined(__i386__)
+#define RAID_XOR_CALL __attribute__((__cdecl__, __regparm__(0)))
+#else
+#define RAID_XOR_CALL
+#endif
 
 #ifdef __cplusplus
 extern "C" {
-#endif // __cplusplus
+#endif
 
-/**
- * Chooses a template for this CPU, under the stock guard, which masks interrupts and saves what
- * the template changes. Call it once at boot, after enabling vector state. Until then, scalar
- * code runs.
- */
-void raid_xor_init(void);
+/* ---- Jobs ----
+ *
+ * Every buffer is `len` bytes long. Each job returns RAID_XOR_OK, RAID_XOR_ERR_NULL,
+ * RAID_XOR_ERR_OVERLAP or RAID_XOR_ERR_LENGTH. Buffers that are only read may overlap each other,
+ * and an array may be null if its count is zero. */
 
-/**
- * Like raid_xor_init, but under the kernel's own guard.
- *
- * # Safety
- *
- * `guard` must stay valid and unchanged from now on, and keep the promises of its fields.
- */
-int raid_xor_init_with_guard(const struct raid_xor_guard *guard);
+/* Sets `dest` to the XOR of the sources: a stripe's parity, or a lost member from the others.
+ * `dest` may be exactly one or more of the sources, and each time counts as its old contents. */
+RAID_XOR_CALL int raid_xor_parity(void *dest, raid_xor_buffers srcs, raid_xor_size count,
+				  raid_xor_size len);
 
-/**
- * Says, before init, that the machine has RISC-V's vector extension, which S-mode cannot find
- * out. It does nothing on other architectures.
- *
- * # Safety
- *
- * Every hart must have version 1.0 of V, and with the stock guard, run in S-mode.
- */
-void raid_xor_assume_riscv_v(void);
+/* XORs every source into `dest`, as Linux's xor_gen does. */
+RAID_XOR_CALL int raid_xor_gen(void *dest, raid_xor_buffers srcs, raid_xor_size count,
+			       raid_xor_size len);
 
-/**
- * Switches at once to the template of this name, such as "avx". Not for interrupt handlers.
- *
- * # Safety
- *
- * `name` must be null or a C string.
- */
-int raid_xor_force(const char *name);
+/* Replaces one block of a stripe in one pass: parity ^= data ^ new_data, and data = new_data. */
+RAID_XOR_CALL int raid_xor_update(void *parity, void *data, const void *new_data,
+				  raid_xor_size len);
 
-/**
- * The name of the template in use, as a string that lasts for ever.
- */
-const char *raid_xor_active_name(void);
+/* Checks that a stripe's members XOR to zero. If not, it returns RAID_XOR_MISMATCH, and stores the
+ * place of the first bad byte in `offset`, unless that is null. */
+RAID_XOR_CALL int raid_xor_check(raid_xor_buffers bufs, raid_xor_size count, raid_xor_size len,
+				 raid_xor_size *offset);
 
-/**
- * XORs every source into `dest`, as Linux's xor_gen does.
+/* ---- Set-up ----
  *
- * # Safety
- *
- * Each pointer must be null or lead to `len` bytes, and `srcs` to `count` pointers.
- */
-int raid_xor_gen(void *dest, const void *const *srcs, size_t count, size_t len);
+ * None of these is for an interrupt handler. */
 
-/**
- * Sets `dest` to the XOR of the sources: a stripe's parity, or a lost member from the others.
- *
- * # Safety
- *
- * As for raid_xor_gen.
- */
-int raid_xor_parity(void *dest, const void *const *srcs, size_t count, size_t len);
+/* Turns this CPU's vector state on. Call it on each CPU as it starts, unless your kernel manages
+ * that state itself, as with lazy FPU switching. User programs can then use those registers too, so
+ * your scheduler must switch them. RISC-V's stock guards do not need it, and it is not for M-mode.
+ * It does nothing in a hosted library. */
+RAID_XOR_CALL void raid_xor_enable_this_cpu(void);
 
-/**
- * Replaces one block of a stripe in one pass: parity ^= data ^ new_data, and data = new_data.
- *
- * # Safety
- *
- * Each pointer must be null or lead to `len` bytes.
- */
-int raid_xor_update(void *parity, void *data, const void *new_data, size_t len);
+/* Promises that from now on every CPU that runs a job, even after suspend, has its vector state on
+ * just as this one has. The stock guard then stops asking. It does nothing in a hosted library. */
+RAID_XOR_CALL void raid_xor_assume_all_cpus_enabled(void);
 
-/**
- * Checks that a stripe's members XOR to zero. If not, it returns RAID_XOR_MISMATCH, and stores the
- * first bad byte's place in `offset` unless that is null.
+/* Promises, before init, that every hart has version 1.0 of RISC-V's vector extension, which S-mode
+ * cannot find out. It does nothing on other architectures. */
+RAID_XOR_CALL void raid_xor_assume_riscv_v(void);
+
+/* Promises, before init, that every CPU has PowerPC's AltiVec. Init can tell by itself except on
+ * POWER6 and on models that it does not know. It does nothing on other architectures. */
+RAID_XOR_CALL void raid_xor_assume_altivec(void);
+
+/* Chooses a template for this CPU. Until then, scalar code runs. In a kernel, call it once vector
+ * state is on. Jobs then run under the stock guard, which masks interrupts and saves what the
+ * template changes; on RISC-V it is for S-mode. A hosted library needs no guard. */
+RAID_XOR_CALL void raid_xor_init(void);
+
+#if defined(__riscv) && __riscv_xlen == 64
+/* raid_xor_init for a kernel or firmware that runs in M-mode. */
+RAID_XOR_CALL void raid_xor_init_riscv_m_mode(void);
+#endif
+
+/* raid_xor_init under the kernel's own guard, which must stay valid and unchanged from now on.
+ * Returns RAID_XOR_OK, or RAID_XOR_ERR_NULL if `guard` or one of its callbacks is null. */
+RAID_XOR_CALL int raid_xor_init_with_guard(const struct raid_xor_guard *guard);
+
+/* Tests and times the candidates that init left, and switches to the fastest. As in Linux, it does
+ * nothing if a template is forced, which init does for avx and avx512. `now_ns` gives nanoseconds
+ * from any origin. `scratch` is `size` bytes, best aligned as your stripes are.
+ * Returns RAID_XOR_OK, RAID_XOR_ERR_NULL, or RAID_XOR_ERR_SCRATCH if `size` is less than
+ * RAID_XOR_CALIBRATION_SCRATCH. */
+RAID_XOR_CALL int raid_xor_calibrate(unsigned long long (*now_ns)(void), void *scratch,
+				     raid_xor_size size);
+
+/* Switches at once to the template of this name, such as "avx".
+ * Returns RAID_XOR_OK, RAID_XOR_ERR_NULL, or RAID_XOR_ERR_NAME if raid_xor_template_name does not
+ * list it. */
+RAID_XOR_CALL int raid_xor_force(const char *name);
+
+/* The name of each template that can run here, counting from 0, and then null. */
+RAID_XOR_CALL const char *raid_xor_template_name(raid_xor_size index);
+
+/* ---- Text ---- */
+
+/* What the latest init or calibration chose, and why: a few lines, each ending in a newline. It is
+ * empty before the first, and the next one overwrites it. */
+RAID_XOR_CALL const char *raid_xor_report(void);
+
+/* The name of the template in use. */
+RAID_XOR_CALL const char *raid_xor_active_name(void);
+
+/* What a returned value means. It is never null. */
+RAID_XOR_CALL const char *raid_xor_strerror(int status);
+
+/* ---- Not for direct use ----
  *
- * # Safety
- *
- * Each buffer must be null or lead to `len` bytes, and `bufs` to `count` pointers.
- */
-int raid_xor_check(const void *const *bufs, size_t count, size_t len, size_t *offset);
+ * On 32-bit x86 only your compiler knows how your guard's callbacks take their arguments. So the
+ * library calls them through two relays, which are compiled here, with your flags. */
+#if defined(__GNUC__) && defined(__i386__)
+typedef raid_xor_bool raid_xor_begin_fn(raid_xor_u32, raid_xor_size *);
+typedef void raid_xor_end_fn(raid_xor_size);
+
+struct raid_xor_relays {
+	raid_xor_bool (RAID_XOR_CALL *begin)(raid_xor_begin_fn *, raid_xor_u32, raid_xor_size *);
+	void (RAID_XOR_CALL *end)(raid_xor_end_fn *, raid_xor_size);
+};
+
+RAID_XOR_CALL void raid_xor_use_relays(const struct raid_xor_relays *relays);
+
+static __inline__ RAID_XOR_CALL raid_xor_bool
+raid_xor_relay_begin(raid_xor_begin_fn *begin, raid_xor_u32 registers, raid_xor_size *token)
+{
+	return begin(registers, token);
+}
+
+static __inline__ RAID_XOR_CALL void raid_xor_relay_end(raid_xor_end_fn *end, raid_xor_size token)
+{
+	end(token);
+}
+
+static __inline__ int raid_xor_init_with_relayed_guard(const struct raid_xor_guard *guard)
+{
+	static const struct raid_xor_relays relays = { raid_xor_relay_begin, raid_xor_relay_end };
+
+	raid_xor_use_relays(&relays);
+	return raid_xor_init_with_guard(guard);
+}
+#define raid_xor_init_with_guard raid_xor_init_with_relayed_guard
+#endif
 
 #ifdef __cplusplus
-}  // extern "C"
-#endif  // __cplusplus
+}
+#endif
 
-#endif  /* RAID_XOR_H */
+#endif /* RAID_XOR_H */

@@ -13,8 +13,8 @@ use crate::setup::toolchain::Toolchain;
 use crate::setup::{capture, llvm, shell};
 use crate::staticlib;
 
-/// All that a linker script has to place. Only PowerPC has the last, its table of contents.
-const SECTIONS: &[&str] = &[".text", ".rodata", ".data", ".bss", ".note.gnu.property", ".toc"];
+/// All that a linker script has to place.
+const SECTIONS: &[&str] = &[".text", ".rodata", ".data", ".bss", ".note.gnu.property"];
 
 /// The instruction that must start a function whose address can be taken, by its name or as
 /// the no-op that it is on an older CPU.
@@ -31,6 +31,13 @@ const FORBIDDEN: &[(Arch, &str)] = &[
     (Arch::Aarch64, r"\b[wx]18\b"),
     // The lp64d library must work with the FPU off.
     (Arch::Riscv64, r"\bf[tsa]\d+,"),
+];
+
+/// Patterns that must match somewhere in it, and what each shows.
+const REQUIRED: &[(Arch, &str, &str)] = &[
+    // With `ual`, one load would take the whole word.
+    (Arch::Loongarch64, r"ld\.bu\s.*, 7\n", "load a misaligned word byte by byte"),
+    (Arch::S390x, r"aghi\s+%r15, -.*\n.*stg\s+%r1, 0\(%r15\)", "store the back chain"),
 ];
 
 const JOBS: &[&str] = &["raid_xor_gen", "raid_xor_parity", "raid_xor_update", "raid_xor_check"];
@@ -69,7 +76,7 @@ pub fn check_archive(target: &str) -> Result<String> {
     Ok(format!("jobs {jobs} KiB, with init {with_init} KiB, whole {whole} KiB"))
 }
 
-fn only_member(archive: &[u8]) -> Result<object::File<'_>> {
+pub fn only_member(archive: &[u8]) -> Result<object::File<'_>> {
     let members = ArchiveFile::parse(archive)?.members().collect::<Result<Vec<_>, _>>()?;
     let [member] = &members[..] else { bail!("the archive has {} members", members.len()) };
     Ok(object::File::parse(member.data(archive)?)?)
@@ -87,7 +94,7 @@ fn check_sections(object: &object::File<'_>) -> Result<()> {
     Ok(())
 }
 
-fn undefined_symbols<'a>(object: &object::File<'a>) -> Result<Vec<&'a str>> {
+pub fn undefined_symbols<'a>(object: &object::File<'a>) -> Result<Vec<&'a str>> {
     let undefined = object.symbols().filter(|symbol| symbol.is_undefined());
     let mut names = undefined.map(|symbol| symbol.name()).collect::<Result<Vec<_>, _>>()?;
     names.sort_unstable();
@@ -123,6 +130,9 @@ fn check_instructions(arch: Arch, objdump: &Path, archive: &Path) -> Result<()> 
             bail!("it has `{}`", found.as_str().trim());
         }
     }
+    for (_, pattern, what) in REQUIRED.iter().filter(|row| row.0 == arch) {
+        ensure!(Regex::new(pattern)?.is_match(&code), "it does not {what}");
+    }
     for (_, pad) in LANDING_PADS.iter().filter(|row| row.0 == arch) {
         for job in JOBS {
             let start = Regex::new(&format!(r"<{job}>:\s+0:\s+{pad}\b"))?;
@@ -141,6 +151,18 @@ fn link(archive: &Path, options: &[&str]) -> Result<u64> {
     let image = object::File::parse(bytes.as_slice())?;
     let ours = image.sections().filter(|it| it.name().is_ok_and(|name| SECTIONS.contains(&name)));
     Ok(ours.map(|section| section.size()).sum())
+}
+
+/// Unlike the other Arm targets here, Cortex-R's allow misaligned loads.
+pub fn check_strict_alignment() -> Result<String> {
+    let (sh, readobj) = (shell()?, llvm::require("llvm-readobj")?);
+    let out = sh.create_temp_dir()?;
+    staticlib::build("armv7r-none-eabi", out.path())?;
+    let archive = out.path().join(staticlib::ARCHIVE);
+    let attributes = capture(cmd!(sh, "{readobj} --arch-specific {archive}"))?;
+    let forbids = Regex::new(r"CPU_unaligned_access\s+Description: Not Permitted")?;
+    ensure!(forbids.is_match(&attributes), "its attributes allow them:\n{attributes}");
+    Ok(String::new())
 }
 
 /// Each of these flags makes the code call a thunk of the kernel's.

@@ -1,44 +1,104 @@
-//! Builds a user program through pkg-config, and runs it.
+//! Builds user programs through pkg-config, and runs them.
 
-use anyhow::{Result, ensure};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
 use raid_xor::shim::HostFpu;
 use raid_xor::{Cpu, Registry};
-use xshell::cmd;
+use xshell::{TempDir, cmd};
 
+use super::bare::{only_member, undefined_symbols};
+use crate::report::Skip;
 use crate::setup::tool::{self, Tool};
-use crate::setup::{capture, shell};
+use crate::setup::{capture, llvm, shell};
 use crate::staticlib;
 
 /// A compiler, and the flags for its language.
-type Language = (Tool, [&'static str; 2]);
+#[derive(Clone, Copy)]
+pub struct Language(Tool, &'static [&'static str]);
 
-pub const C: Language = (Tool::with_libc("gcc", "gcc libc6-dev"), ["-xc", "-std=c99"]);
-pub const CPP: Language = (Tool::program("g++", "g++"), ["-xc++", "-std=c++11"]);
+pub const C: Language = Language(Tool::with_libc("gcc", "gcc libc6-dev"), &["-xc", "-std=c99"]);
+pub const CPP: Language = Language(Tool::program("g++", "g++"), &["-xc++", "-std=c++11"]);
 
 const PKG_CONFIG: Tool = Tool::program("pkg-config", "pkgconf");
 
-/// Returns the template that the program chose.
-pub fn check((compiler, language): Language) -> Result<String> {
-    tool::require(&[compiler, PKG_CONFIG])?;
+/// All that the library may call. Every C library has these, with no flag.
+const FROM_LIBC: &[&str] =
+    &["bcmp", "getauxval", "memcmp", "memcpy", "memmove", "memset", "strlen"];
+
+/// The library for this machine, in a folder of its own.
+pub struct Library(TempDir);
+
+impl Library {
+    pub fn build() -> Result<Self> {
+        let out = shell()?.create_temp_dir()?;
+        staticlib::build(staticlib::HOST, out.path())?;
+        Ok(Self(out))
+    }
+
+    fn folder(&self) -> &Path {
+        self.0.path()
+    }
+
+    /// Compiles `source` with `own_flags`, and then pkg-config's. Returns the program.
+    pub fn link(&self, language: Language, source: &str, own_flags: &[&str]) -> Result<PathBuf> {
+        tool::require(&[PKG_CONFIG])?;
+        let (sh, program) = (shell()?, self.folder().join("program"));
+        let query = cmd!(sh, "pkg-config --static --cflags --libs raid_xor");
+        let flags = capture(query.env("PKG_CONFIG_PATH", self.folder()))?;
+        let flags: Vec<_> = own_flags.iter().copied().chain(flags.split_whitespace()).collect();
+        compile(language, source, &flags, &program)?;
+        Ok(program)
+    }
+}
+
+pub fn compile(language: Language, source: &str, flags: &[&str], program: &Path) -> Result<()> {
+    let Language(compiler, dialect) = language;
+    tool::require(&[compiler])?;
     let (sh, compiler) = (shell()?, compiler.name);
-    let out = sh.create_temp_dir()?;
-    let out = out.path();
-    staticlib::build(staticlib::HOST, out)?;
-    ensure!(out.join("raid_xor-licenses/LICENSE-MIT").exists(), "the licences are missing");
-
-    let flags =
-        capture(cmd!(sh, "pkg-config --cflags --libs raid_xor").env("PKG_CONFIG_PATH", out))?;
-    let flags = flags.split_whitespace();
     let strict = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"];
-    capture(cmd!(
-        sh,
-        "{compiler} {language...} {strict...} tests/c/hosted.c {flags...} -o {out}/run"
-    ))?;
+    capture(cmd!(sh, "{compiler} {dialect...} {strict...} {source} {flags...} -o {program}"))
+        .map(drop)
+}
 
-    let chosen = capture(cmd!(sh, "{out}/run"))?.trim().to_owned();
+/// Returns what the program printed.
+pub fn run(program: &Path) -> Result<String> {
+    capture(shell()?.cmd(program))
+}
+
+/// Returns the template that the program chose.
+pub fn check_program(library: &Library, language: Language, flags: &[&str]) -> Result<String> {
+    let chosen = run(&library.link(language, "tests/c/hosted.c", flags)?)?.trim().to_owned();
     let registry = Registry::new();
     registry.arch_init::<HostFpu>(Cpu::detect());
     let expected = registry.active().name();
     ensure!(chosen == expected, "it chose {chosen}, and Rust chooses {expected}");
     Ok(chosen)
+}
+
+pub fn check_released(library: &Library) -> Result<String> {
+    for headers in [&["-Itests/released"][..], &[]] {
+        run(&library.link(C, "tests/released/manual.c", headers)?)?;
+    }
+    Ok(String::new())
+}
+
+pub fn check_archive(library: &Library) -> Result<String> {
+    if !cfg!(target_os = "linux") {
+        bail!(Skip::Impossible("it needs a Linux host".into()));
+    }
+    let (sh, folder) = (shell()?, library.folder());
+    ensure!(folder.join("raid_xor-licenses/LICENSE-MIT").exists(), "the licences are missing");
+    let archive = folder.join(staticlib::ARCHIVE);
+    let bytes = sh.read_binary_file(&archive)?;
+    let mut needed = undefined_symbols(&only_member(&bytes)?)?;
+    needed.retain(|name| !FROM_LIBC.contains(name));
+    ensure!(needed.is_empty(), "it needs {}", needed.join(", "));
+
+    if cfg!(target_arch = "x86_64") {
+        let readobj = llvm::require("llvm-readobj")?;
+        let notes = capture(cmd!(sh, "{readobj} --notes {archive}"))?;
+        ensure!(notes.contains("IBT, SHSTK"), "it would turn off IBT and shadow stacks");
+    }
+    Ok(String::new())
 }

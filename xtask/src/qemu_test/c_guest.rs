@@ -24,6 +24,16 @@ struct Kernel {
     machine: &'static str,
     /// Whether the emulator loads a flat image, and not ELF.
     is_flat: bool,
+    sources: Sources,
+}
+
+#[derive(Clone, Copy)]
+enum Sources {
+    /// tests/c, and the guard in docs/c.md.
+    Current,
+    /// tests/released.
+    Released,
+    ReleasedWithHeader,
 }
 
 const X86_64: Kernel = Kernel {
@@ -35,6 +45,7 @@ const X86_64: Kernel = Kernel {
     link: "--defsym=BASE=0x100000 --entry=real_mode",
     machine: "x86",
     is_flat: true,
+    sources: Sources::Current,
 };
 
 const X86: Kernel = Kernel {
@@ -45,11 +56,13 @@ const X86: Kernel = Kernel {
     ..X86_64
 };
 
-/// The label of tests/released/kernel.c, which was written to the first release's header.
-const RELEASED: &str = "c-kernel,released";
-const X86_64_RELEASED: Kernel = Kernel { label: RELEASED, ..X86_64 };
+/// The kernel of the last release's manual, compiled again with today's header.
+const X86_64_RELEASED: Kernel =
+    Kernel { label: "c-kernel,released", sources: Sources::Released, ..X86_64 };
+
+/// The same with that release's header, whose relays are part of the binary interface.
 const X86_RELEASED: Kernel =
-    Kernel { label: RELEASED, flags: "-m32 -march=pentium -mgeneral-regs-only", ..X86 };
+    Kernel { label: "c-kernel,released", sources: Sources::ReleasedWithHeader, ..X86 };
 
 const AARCH64: Kernel = Kernel {
     label: "c-kernel,x18,bti",
@@ -60,6 +73,7 @@ const AARCH64: Kernel = Kernel {
     link: "--defsym=BASE=0x40200000",
     machine: "aarch64",
     is_flat: false,
+    sources: Sources::Current,
 };
 
 const ARM: Kernel = Kernel {
@@ -71,6 +85,7 @@ const ARM: Kernel = Kernel {
     link: "--defsym=BASE=0",
     machine: "arm",
     is_flat: true,
+    sources: Sources::Current,
 };
 
 /// Debian 12 has no gcc for it.
@@ -85,6 +100,7 @@ const LOONGARCH64: Kernel = Kernel {
     link: "--defsym=BASE=0x200000",
     machine: "loongarch64",
     is_flat: false,
+    sources: Sources::Current,
 };
 
 const RISCV64: Kernel = Kernel {
@@ -96,6 +112,7 @@ const RISCV64: Kernel = Kernel {
     link: "--defsym=BASE=0x80200000",
     machine: "riscv64",
     is_flat: false,
+    sources: Sources::Current,
 };
 
 const RISCV64_M_MODE: Kernel = Kernel {
@@ -115,6 +132,7 @@ const S390X: Kernel = Kernel {
     link: "--defsym=BASE=0x20000",
     machine: "s390x",
     is_flat: false,
+    sources: Sources::Current,
 };
 
 const POWERPC64: Kernel = Kernel {
@@ -126,6 +144,7 @@ const POWERPC64: Kernel = Kernel {
     link: "--defsym=BASE=0",
     machine: "powerpc64",
     is_flat: true,
+    sources: Sources::Current,
 };
 
 fn boots() -> Vec<(Kernel, Case)> {
@@ -169,7 +188,7 @@ const CFLAGS: &str = "-std=c11 -O2 -Wall -Wextra -Werror -ffreestanding -fno-pie
 /// As a user would: with the Makefile of docs/c.md, and on x86 its guard.
 pub fn build(guest: Guest) -> Result<Vec<u8>> {
     let kernel = boots().into_iter().map(|boot| boot.0).find(|kernel| kernel.guest() == guest);
-    let Kernel { label, target, compiler, flags, linker, link, machine, is_flat } =
+    let Kernel { target, compiler, flags, linker, link, machine, is_flat, sources, .. } =
         kernel.context("no such C kernel")?;
     tool::require(&[compiler, Tool::program("make", "make")])?;
 
@@ -178,23 +197,37 @@ pub fn build(guest: Guest) -> Result<Vec<u8>> {
     let folder = folder.path();
     let manual = sh.read_file("docs/c.md")?;
     sh.write_file(folder.join("Makefile"), example(&manual, "## In a kernel")?)?;
-    sh.write_file(folder.join("guard.c"), example(&manual, "## Your own guard")?)?;
-    let [start, rest] = ["_start.S", ".c"].map(|end| format!("tests/c/machines/{machine}{end}"));
-    let shared = ["tests/c/kernel.h", "tests/c/kernel.ld", "tests/boot/src/x86/boot.s"];
-    let (main, headers, objects) = match (label, machine) {
-        (RELEASED, _) => ("tests/released/kernel.c", "", String::new()),
-        (_, "x86") => ("tests/c/kernel.c", "-nostdinc", "x86.o guard.o".to_owned()),
-        _ => ("tests/c/kernel.c", "-nostdinc", format!("{machine}.o")),
-    };
-    for file in shared.into_iter().chain([main, &start, &rest]) {
+    let start = format!("tests/c/machines/{machine}_start.S");
+    for file in [&start, "tests/c/kernel.ld", "tests/boot/src/x86/boot.s"] {
         sh.copy_file(file, folder)?;
     }
+    let copy = |from: &str, files: &[&str]| {
+        files.iter().try_for_each(|file| sh.copy_file(format!("{from}/{file}"), folder))
+    };
+    match sources {
+        Sources::Current => {
+            copy("tests/c", &["kernel.h", "kernel.c", &format!("machines/{machine}.c")])?;
+            if machine == "x86" {
+                sh.write_file(folder.join("guard.c"), example(&manual, "## Your own guard")?)?;
+            }
+        }
+        Sources::Released => copy("tests/released", &["kernel.c", "guard.c"])?,
+        Sources::ReleasedWithHeader => {
+            copy("tests/released", &["kernel.c", "guard.c", "raid_xor.h"])?
+        }
+    }
+    let c_files =
+        sh.read_dir(folder)?.into_iter().filter(|it| it.extension() == Some("c".as_ref()));
+    let objects = c_files.filter_map(|file| Some(format!(" {}.o", file.file_stem()?.display())));
+    let objects: String = objects.collect();
+    // Like Linux and xv6, today's kernel has no standard headers.
+    let headers = if matches!(sources, Sources::Current) { "-nostdinc" } else { "" };
 
     sh.change_dir(folder);
     let make = cmd!(sh, "make --silent kernel.elf")
         .env("RAID_XOR", root())
         .env("RAID_XOR_TARGET", target)
-        .env("OBJS", format!("{machine}_start.o kernel.o {objects}"))
+        .env("OBJS", format!("{machine}_start.o{objects}"))
         .env("CC", format!("{} {flags}", compiler.name))
         .env("CPPFLAGS", headers)
         .env("CFLAGS", CFLAGS)
