@@ -2,15 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use raid_xor::shim::HostFpu;
 use raid_xor::{Cpu, Registry};
 use xshell::{TempDir, cmd};
 
 use super::bare::{only_member, undefined_symbols};
-use crate::report::Skip;
 use crate::setup::tool::{self, Tool};
-use crate::setup::{capture, llvm, shell};
+use crate::setup::{capture, llvm, require_x86_64_linux, shell};
 use crate::staticlib;
 
 /// A compiler, and the flags for its language.
@@ -22,9 +21,8 @@ pub const CPP: Language = Language(Tool::program("g++", "g++"), &["-xc++", "-std
 
 const PKG_CONFIG: Tool = Tool::program("pkg-config", "pkgconf");
 
-/// All that the library may call. Every C library has these, with no flag.
-const FROM_LIBC: &[&str] =
-    &["bcmp", "getauxval", "memcmp", "memcpy", "memmove", "memset", "strlen"];
+/// All that the library may call on x86-64. Every C library has these, with no flag.
+const FROM_LIBC: &[&str] = &["bcmp", "memcmp", "memcpy", "memmove", "memset", "strlen"];
 
 /// The library for this machine, in a folder of its own.
 pub struct Library(TempDir);
@@ -84,9 +82,7 @@ pub fn check_released(library: &Library) -> Result<String> {
 }
 
 pub fn check_archive(library: &Library) -> Result<String> {
-    if !cfg!(target_os = "linux") {
-        bail!(Skip::Impossible("it needs a Linux host".into()));
-    }
+    require_x86_64_linux("this check")?;
     let (sh, folder) = (shell()?, library.folder());
     ensure!(folder.join("raid_xor-licenses/LICENSE-MIT").exists(), "the licences are missing");
     let archive = folder.join(staticlib::ARCHIVE);
@@ -95,10 +91,8 @@ pub fn check_archive(library: &Library) -> Result<String> {
     needed.retain(|name| !FROM_LIBC.contains(name));
     ensure!(needed.is_empty(), "it needs {}", needed.join(", "));
 
-    if cfg!(target_arch = "x86_64") {
-        let readobj = llvm::require("llvm-readobj")?;
-        let notes = capture(cmd!(sh, "{readobj} --notes {archive}"))?;
-        ensure!(notes.contains("IBT, SHSTK"), "it would turn off IBT and shadow stacks");
-    }
+    let readobj = llvm::require("llvm-readobj")?;
+    let notes = capture(cmd!(sh, "{readobj} --notes {archive}"))?;
+    ensure!(notes.contains("IBT, SHSTK"), "it would turn off IBT and shadow stacks");
     Ok(String::new())
 }

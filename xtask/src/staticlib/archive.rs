@@ -34,7 +34,6 @@ pub fn repack(archive: &Path, is_hosted: bool) -> Result<Vec<u8>> {
     let linked = link_into_one_object(archive)?;
     let mut builder = Builder::read(linked.as_slice())?;
     hide_all_but_exports(&mut builder);
-    drop_bitcode(&mut builder);
     if !is_hosted {
         drop_unwind_index(&mut builder);
         drop_empty_branch_table(&mut builder);
@@ -69,10 +68,13 @@ fn link_into_one_object(archive: &Path) -> Result<Vec<u8>> {
 
     let work = sh.create_temp_dir()?;
     let object = work.path().join("raid_xor.o");
+    // Bitcode, and hints for lld that name symbols by their old numbers.
+    let script = work.path().join("script.ld");
+    sh.write_file(&script, "SECTIONS { /DISCARD/ : { *(.llvm*) } }")?;
     let lld = Toolchain::pinned()?.linker()?;
     // A group could be dropped in favour of another library's, and take local symbols with it.
     cmd!(sh, "{lld} -flavor gnu -r --gc-sections --force-group-allocation {roots...} {archive}")
-        .args(["-o".as_ref(), object.as_os_str()])
+        .args(["-T".as_ref(), script.as_os_str(), "-o".as_ref(), object.as_os_str()])
         .quiet()
         .run()?;
     Ok(sh.read_binary_file(object)?)
@@ -84,12 +86,6 @@ fn hide_all_but_exports(builder: &mut Builder<'_>) {
         if symbol.section.is_some() && !symbol.name.starts_with(EXPORT_PREFIX) {
             symbol.set_st_info(elf::STB_LOCAL, symbol.st_type());
         }
-    }
-}
-
-fn drop_bitcode(builder: &mut Builder<'_>) {
-    for section in &mut builder.sections {
-        section.delete |= section.name.starts_with(b".llvm");
     }
 }
 

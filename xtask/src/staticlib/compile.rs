@@ -46,7 +46,8 @@ pub fn archive(platform: &Platform, user_flags: &[String]) -> Result<PathBuf> {
 
 /// The linker flags that must follow a hosted library.
 pub fn system_libraries(Platform { name, is_elf, .. }: &Platform) -> Result<String> {
-    // Repacking leaves only calls that every C library has. Other archives hold all of Rust's `std`.
+    // Repacking leaves only calls that a C compiler's default libraries answer. Other archives hold
+    // all of Rust's `std`.
     if *is_elf {
         return Ok(String::new());
     }

@@ -60,8 +60,9 @@ const KERNELS: ByArch = &[
     ("powerpc64", &[PC_RELATIVE]),
 ];
 
-/// One object without the note for IBT, shadow stacks or BTI turns them off for a whole program.
-const USER_PROGRAMS: ByArch = &[("x86_64", &["-Zcf-protection=full"]), ("aarch64", &[BTI])];
+/// One object without the note for IBT and shadow stacks turns them off for a whole program. BTI is
+/// not here: unlike these, it would not apply to the toolchain's `std`, which is already compiled.
+const USER_PROGRAMS: ByArch = &[("x86_64", &["-Zcf-protection=full"])];
 
 pub fn for_platform(Platform { arch, is_hosted, is_elf, .. }: &Platform) -> Vec<&'static str> {
     let own = |table: ByArch| table.iter().find(|row| row.0 == arch).map_or(&[][..], |row| row.1);
