@@ -2,7 +2,10 @@
 
 use core::fmt;
 
-/// Why a call failed. A call that fails has changed nothing.
+/// Why a call failed.
+///
+/// A job finds bad arguments before it writes anything. The one exception is an iterator that
+/// changes its answers only after it has repeated them: see [`UnstableIterator`](Self::UnstableIterator).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum XorError {
@@ -31,13 +34,16 @@ pub enum XorError {
         needed: usize,
     },
     /// A template gave a wrong answer in its [self-test](crate::XorBlockTemplate::self_test).
+    ///
+    /// If registration or calibration finds this of a template that is already listed, it is
+    /// withdrawn. If it was active and not forced, `32regs` takes its place.
     SelfTestFailed {
         /// The template's name.
         template: &'static str,
         /// The job that went wrong, such as `"xor_parity"`.
         job: &'static str,
     },
-    /// A [`SimdXor`](crate::SimdXor) loop could not be self-tested, because its guard declined.
+    /// A SIMD loop could not be self-tested, because its guard declined.
     GuardDeclined {
         /// The template's name.
         template: &'static str,
@@ -51,6 +57,15 @@ pub enum XorError {
     },
     /// [`xor_mismatches`](crate::xor_mismatches) was given a sector size of zero.
     ZeroSectorSize,
+    /// A job had to walk an iterator more than once, and its clones gave different buffers. Clones
+    /// that share a cursor do that, such as those that read from a channel. Collect the buffers first.
+    ///
+    /// Two walks are compared before anything is written. If only a later one differs, `dest` may
+    /// have changed.
+    UnstableIterator,
+    /// Another self-test holds the scratch memory, and is making no progress. It has probably made
+    /// this call itself, from a template, a guard or an interrupt.
+    SelfTestBusy,
 }
 
 /// One of a job's arguments. It prints as the parameter's name.
@@ -119,6 +134,8 @@ impl fmt::Display for XorError {
                 write!(f, "cannot rebuild members[{lost}]: there are {count} members")
             }
             Self::ZeroSectorSize => f.write_str("the sector size is zero"),
+            Self::UnstableIterator => f.write_str("clones of the iterator give different buffers"),
+            Self::SelfTestBusy => f.write_str("a self-test cannot start inside another"),
         }
     }
 }

@@ -37,9 +37,6 @@ pub enum RegisterSet {
     Lasx,
     /// 64-bit PowerPC: v0-10, which VSX calls vs32-42. VSCR and VRSAVE are not changed.
     Altivec,
-    /// x86-64: zmm20-22, a part of `Zmm`. Only a guard with [`FpuGuard::TAKES_PARTS`] meets it, in
-    /// `begin` and `end`. A [`SimdXor`](crate::SimdXor) loop must name `Zmm`.
-    ZmmFew,
 }
 
 /// Lends the vector registers to a template: Linux's `kernel_fpu_begin` and `kernel_fpu_end`.
@@ -88,27 +85,11 @@ pub unsafe trait FpuGuard: Default {
 
     /// A job that reads fewer bytes than this runs in scalar code, because opening the guard
     /// would cost more than SIMD saves.
-    const MIN_SECTION_BYTES: usize = 1536;
-
-    /// [`MIN_SECTION_BYTES`](Self::MIN_SECTION_BYTES) for one register set. Override it if some
-    /// sets cost more to save than others.
-    #[inline]
-    fn min_section_bytes(registers: RegisterSet) -> usize {
-        let _ = registers;
-        Self::MIN_SECTION_BYTES
-    }
-
-    /// Whether a guard that supports `Zmm` may be given `ZmmFew` for a pass that changes no more, and
-    /// so save less.
-    const TAKES_PARTS: bool = false;
-
-    /// For the C interface, whose guards name each set apart: lifts the rule in `supports`.
-    #[doc(hidden)]
-    const SETS_COUNT_ALONE: bool = false;
+    const MIN_SECTION_BYTES: usize = 1024;
 
     /// Whether this guard can lend `registers`. Asked when a template is made, not for each job.
     ///
-    /// `Ymm` counts only together with `Xmm`, `Zmm` with both, and `Lasx` with `Lsx`.
+    /// Each set counts by itself, so name the ones that you can save, and refuse all others.
     fn supports(registers: RegisterSet) -> bool;
 
     /// Why [`supports`](Self::supports) refused, and what would help. Init's report prints it after
@@ -123,8 +104,7 @@ pub unsafe trait FpuGuard: Default {
     ///
     /// # Safety
     ///
-    /// The CPU must have `registers`, and [`supports`](Self::supports) must have accepted them
-    /// or, with [`TAKES_PARTS`](Self::TAKES_PARTS), the set that they are a part of.
+    /// The CPU must have `registers`, and [`supports`](Self::supports) must have accepted them.
     /// After `true`, the caller must call `end` on the same thread before it sleeps or drops the
     /// guard, and until then change no vector state outside `registers`.
     #[must_use]
@@ -138,8 +118,8 @@ pub unsafe trait FpuGuard: Default {
     unsafe fn end(self: Pin<&mut Self>, registers: RegisterSet);
 }
 
-/// Whether `G` is too large for a check to keep a kilobyte of partial sums beside it.
-pub(crate) const fn saves_on_the_stack<G: FpuGuard>() -> bool {
+/// Whether `G` is large, and so probably holds a save area. That leaves a job little more stack.
+pub(crate) const fn has_a_save_area<G: FpuGuard>() -> bool {
     size_of::<G>() > 64
 }
 
@@ -168,34 +148,4 @@ unsafe impl FpuGuard for NoGuard {
 
     #[inline(always)]
     unsafe fn end(self: Pin<&mut Self>, _: RegisterSet) {}
-}
-
-/// Runs `work` in one section, or returns `None` if the guard declines.
-///
-/// # Safety
-///
-/// The CPU must have `registers`, `G` must support them, and `work` must keep to them.
-#[inline(always)]
-pub(crate) unsafe fn section<G: FpuGuard, R>(
-    mut guard: Pin<&mut G>,
-    registers: RegisterSet,
-    work: impl FnOnce() -> R,
-) -> Option<R> {
-    /// Ends the section even if a user's template unwinds.
-    struct Open<'a, G: FpuGuard>(Pin<&'a mut G>, RegisterSet);
-
-    impl<G: FpuGuard> Drop for Open<'_, G> {
-        #[inline(always)]
-        fn drop(&mut self) {
-            // SAFETY: an `Open` is made only after a successful `begin`, and is dropped once.
-            unsafe { self.0.as_mut().end(self.1) }
-        }
-    }
-
-    // SAFETY: the caller vouches for `registers` and `work`, and `Open` calls `end`.
-    if !unsafe { guard.as_mut().begin(registers) } {
-        return None;
-    }
-    let _open = Open(guard, registers);
-    Some(work())
 }

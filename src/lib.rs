@@ -39,7 +39,8 @@
 #[cfg(any(feature = "std", test))]
 extern crate std;
 
-// Each layer uses only those to its right: arch, registry, template, job, pass, cpu, fpu.
+// Each layer uses only those to its right: arch, registry, template, job, section, search,
+// pass, cpu, fpu.
 mod arch;
 mod cpu;
 #[forbid(unsafe_code)]
@@ -49,6 +50,9 @@ mod job;
 mod pass;
 pub mod raw;
 mod registry;
+#[forbid(unsafe_code)]
+mod search;
+mod section;
 #[cfg(feature = "std")]
 pub mod shim;
 mod template;
@@ -173,12 +177,12 @@ pub fn xor_check(bufs: &[&[u8]]) -> Result<(), XorError> {
 /// # Ok::<(), raid_xor::XorError>(())
 /// ```
 ///
-/// Here and in the other `_from` functions, an iterator whose clones give other buffers may get a
-/// wrong result or a late error, but nothing worse. No iterator runs inside a guard's section.
+/// Here and in the other functions that take one, an iterator of many buffers is cloned and walked
+/// several times. No iterator runs inside a guard's section.
 ///
 /// # Errors
 ///
-/// [`XorError::LengthMismatch`], with nothing written.
+/// [`XorError::LengthMismatch`], with nothing written, or [`XorError::UnstableIterator`].
 #[inline]
 pub fn xor_gen_from<'a, B: AsRef<[u8]> + ?Sized + 'a>(
     dest: &mut [u8],
@@ -198,7 +202,7 @@ pub fn xor_gen_from<'a, B: AsRef<[u8]> + ?Sized + 'a>(
 ///
 /// # Errors
 ///
-/// [`XorError::LengthMismatch`], with nothing written.
+/// [`XorError::LengthMismatch`], with nothing written, or [`XorError::UnstableIterator`].
 #[inline]
 pub fn xor_parity_from<'a, B: AsRef<[u8]> + ?Sized + 'a>(
     dest: &mut [u8],
@@ -216,7 +220,8 @@ pub fn xor_parity_from<'a, B: AsRef<[u8]> + ?Sized + 'a>(
 ///
 /// # Errors
 ///
-/// [`XorError::ParityMismatch`] with the first bad byte, or [`XorError::LengthMismatch`].
+/// [`XorError::ParityMismatch`] with the first bad byte, [`XorError::LengthMismatch`] or
+/// [`XorError::UnstableIterator`].
 #[inline]
 pub fn xor_check_from<'a, B: AsRef<[u8]> + ?Sized + 'a>(
     bufs: impl IntoIterator<Item = &'a B, IntoIter: Clone>,
@@ -236,7 +241,8 @@ pub fn xor_check_from<'a, B: AsRef<[u8]> + ?Sized + 'a>(
 ///
 /// # Errors
 ///
-/// [`XorError::LengthMismatch`] or [`XorError::ZeroSectorSize`].
+/// [`XorError::LengthMismatch`], [`XorError::ZeroSectorSize`] or [`XorError::UnstableIterator`]. If
+/// the iterator changes later, the sectors that could not be checked are reported as bad.
 #[inline]
 pub fn xor_mismatches<'a, B: AsRef<[u8]> + ?Sized + 'a>(
     bufs: impl IntoIterator<Item = &'a B, IntoIter: Clone>,

@@ -21,13 +21,6 @@ impl Default for SavingFpu {
 
 // SAFETY: the operating system enables and switches vector state for every thread.
 unsafe impl FpuGuard for SavingFpu {
-    const TAKES_PARTS: bool = true;
-
-    #[inline]
-    fn min_section_bytes(registers: RegisterSet) -> usize {
-        SaveArea::min_section_bytes(registers)
-    }
-
     fn supports(registers: RegisterSet) -> bool {
         SaveArea::prepare_for(registers)
     }

@@ -64,13 +64,6 @@ macro_rules! stock_guard {
         // and uses vectors must save them, as one that runs a job does. `restore` undoes the
         // template's writes.
         unsafe impl $crate::FpuGuard for $name {
-            const TAKES_PARTS: bool = true;
-
-            #[inline]
-            fn min_section_bytes(registers: $crate::RegisterSet) -> usize {
-                $crate::arch::native::SaveArea::min_section_bytes(registers)
-            }
-
             fn supports(registers: $crate::RegisterSet) -> bool {
                 !cfg!(miri)
                     && <$control>::refusal(registers).is_none()

@@ -55,6 +55,11 @@ impl Offer {
         Self::new::<L, G>(Policy::Calibrated)
     }
 
+    /// For a template whose guard turns a request for the loop's registers into one for these.
+    pub(super) const fn asking_for(self, registers: RegisterSet) -> Self {
+        Self { registers: Some(registers), ..self }
+    }
+
     pub(super) fn name(&self) -> &'static str {
         self.template.name()
     }

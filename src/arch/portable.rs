@@ -45,11 +45,6 @@ impl SaveArea {
         false
     }
 
-    /// The least job that repays saving `registers`.
-    pub(crate) fn min_section_bytes(_: RegisterSet) -> usize {
-        crate::arch::KernelFpu::MIN_SECTION_BYTES
-    }
-
     /// Saves the registers, or declines.
     pub(crate) unsafe fn save(&mut self, _: RegisterSet) -> bool {
         false

@@ -86,8 +86,6 @@ impl OwnGuard {
 
 // SAFETY: the caller of `install` has promised that its callbacks do what the trait asks.
 unsafe impl FpuGuard for OwnGuard {
-    const SETS_COUNT_ALONE: bool = true;
-
     fn supports(registers: RegisterSet) -> bool {
         GUARD.lends(bit(registers))
     }

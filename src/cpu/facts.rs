@@ -68,19 +68,17 @@ impl Facts {
 
     /// Adds what `G` supports. It is asked only about registers that this CPU could use.
     pub(crate) fn under<G: FpuGuard>(self) -> Self {
-        self.under_guard(G::supports, G::why_unsupported, G::SETS_COUNT_ALONE)
+        self.under_guard(G::supports, G::why_unsupported)
     }
 
     pub(crate) fn under_guard(
         self,
         supports: impl Fn(RegisterSet) -> bool,
         why_unsupported: fn(RegisterSet) -> &'static str,
-        sets_count_alone: bool,
     ) -> Self {
         let mut facts = Self { guarded: Features::empty(), refused: u32::MAX, ..self };
         for &(registers, feature) in REGISTER_SETS {
-            let founded = facts.guarded.contains(feature.with_foundations() - feature);
-            if !self.can_run(feature, None) || !(founded || sets_count_alone) {
+            if !self.can_run(feature, None) {
                 continue;
             }
             if supports(registers) {
@@ -171,10 +169,10 @@ mod tests {
     #[test]
     fn lending_a_part_of_a_register_set_does_not_lend_the_whole() {
         let cpu = Facts::of(Features::NEON | Features::SHA3);
-        let few = cpu.under_guard(|set| set == RegisterSet::NeonFew, |_| "", false);
+        let few = cpu.under_guard(|set| set == RegisterSet::NeonFew, |_| "");
         assert!(few.can_run(Features::SHA3, Some(RegisterSet::NeonFew)));
         assert!(!few.can_run(Features::NEON, Some(RegisterSet::Neon)));
-        assert!(cpu.under_guard(|_| false, |_| "", false).usable().is_empty());
+        assert!(cpu.under_guard(|_| false, |_| "").usable().is_empty());
     }
 
     #[test]

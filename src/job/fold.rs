@@ -1,8 +1,16 @@
 //! `xor_gen` and `xor_parity`.
 
-use super::{Job, MAX_PIECE, NARROW, is_one_piece, with_fallback, worth_aligning};
+use core::convert::Infallible;
+
+use super::run::without_guard;
+use super::{Job, MAX_PIECE, is_one_piece, worth_aligning};
 use crate::pass::dispatch::{self, LoopTable, Pass};
+use crate::pass::scalar::Fallback;
 use crate::pass::{FOLD, Inputs, LINE, Span, XorLoop};
+
+/// The most sources in each of several passes. Wider passes evict each other's lines from L1 and
+/// L2, because all pages start in the same cache set.
+const SOURCES_PER_PASS: usize = 8;
 
 /// A copy this long overflows L1, and any other job this long overflows L2. Reading the old contents
 /// of `dest` into the cache is then all waste.
@@ -18,47 +26,48 @@ pub(crate) struct Fold<'a> {
     pub(crate) span: Span,
 }
 
-/// Folds inputs into `dest`, at most `per_pass` sources at a time, until one pass can take what is
-/// left. Returns that pass's first input, and leaves the others in `rest`.
+/// XORs `first` and some of `rest` into `sums`, until at most `most` inputs are left for a last pass.
+/// Returns the first of those, and leaves the others in `rest`.
 ///
 /// # Safety
 ///
-/// As for [`Job::in_pieces`].
-#[inline]
-pub(super) unsafe fn all_but_the_last_pass(
-    dest: *mut u8,
+/// The inputs must be readable over `span`, and if there are more than `most`, which must be at
+/// least 1, `sums` must be writable and overlap none but `first`. The loop must be usable, and
+/// `span` no shorter than its `MIN_LEN`.
+#[inline(always)]
+pub(super) unsafe fn fold_until_few_are_left(
+    sums: *mut u8,
     mut first: *const u8,
     rest: &mut Inputs<'_>,
+    most: usize,
     span: Span,
     loops: &LoopTable,
-    per_pass: usize,
 ) -> *const u8 {
-    while rest.len() >= loops.max_inputs {
-        // The last two passes share evenly: a narrow pass spends most of its time on `dest`.
-        let sources = rest.take(per_pass.min(loops.max_inputs - 1).min(rest.len().div_ceil(2)));
-        // SAFETY: the sources are few enough, and `first` is `dest` or one of the job's inputs.
-        unsafe { (loops.fold)(dest, first, sources, span) };
-        first = dest;
+    while rest.len() >= most {
+        // The last two passes share evenly: a pass of few sources spends most of its time on `sums`.
+        let count = SOURCES_PER_PASS.min(loops.max_folded - 1).min(rest.len().div_ceil(2));
+        // SAFETY: the sources are few enough, and `first` is `sums` or one of the inputs.
+        unsafe { (loops.fold)(sums, first, rest.take(count), span) };
+        first = sums;
     }
     first
 }
 
-impl<'a> Fold<'a> {
-    #[inline]
-    pub(crate) fn new(dest: *mut u8, first: *const u8, rest: Inputs<'a>, span: Span) -> Self {
-        Self { dest, first, rest, span }
-    }
-
+impl Fold<'_> {
+    /// Does one piece, with `last` as its last pass.
+    ///
     /// # Safety
     ///
-    /// As for [`Job::in_pieces`], and `last` must be able to do the last pass.
+    /// The job must be valid over `piece`, which must be long enough for the loop, and the loop must
+    /// be usable. `last` must be the loop's `fold`, or its `stream` if the job and the piece suit that.
     #[inline(never)]
-    unsafe fn in_passes(&self, span: Span, loops: &LoopTable, last: Pass) {
+    unsafe fn in_passes(&self, piece: Span, loops: &LoopTable, last: Pass) {
         let Self { dest, first, mut rest, .. } = *self;
-        // SAFETY: the caller's contract, and what is left fits one pass.
+        // SAFETY: `dest` is the job's to write, and what is left fits one pass.
         unsafe {
-            let first = all_but_the_last_pass(dest, first, &mut rest, span, loops, NARROW);
-            last(dest, first, rest, span);
+            let first =
+                fold_until_few_are_left(dest, first, &mut rest, loops.max_folded, piece, loops);
+            last(dest, first, rest, piece);
         }
     }
 
@@ -66,7 +75,8 @@ impl<'a> Fold<'a> {
     ///
     /// # Safety
     ///
-    /// As for [`Job::in_pieces`].
+    /// The job must be valid over `span`, which must be long enough for the loop, and the loop must
+    /// be usable.
     #[inline(never)]
     unsafe fn in_aligned_pieces(&self, mut span: Span, loops: &LoopTable) {
         let streams = self.should_stream(loops);
@@ -89,28 +99,16 @@ impl<'a> Fold<'a> {
             }
             _ => self.span.len() >= STREAM_FROM,
         };
-        (long || loops.always_streams)
-            && self.first != self.dest
-            && self.rest.len() < loops.max_streamed
+        long && self.first != self.dest && self.rest.len() < loops.max_streamed
     }
 }
 
 impl Job for Fold<'_> {
-    #[inline]
-    fn span(&self) -> Span {
-        self.span
-    }
-
-    #[inline]
-    fn skip_to(&mut self, start: usize) {
-        self.span.start = start;
-    }
+    type Stop = Infallible;
 
     #[inline(always)]
-    unsafe fn in_scalar(self) -> Option<usize> {
-        // SAFETY: these are the job's own buffers, which the caller vouches for over its span.
-        unsafe { fold_in_scalar(self.dest, self.first, self.rest, self.span) };
-        None
+    fn span(&self) -> Span {
+        self.span
     }
 
     #[inline(always)]
@@ -123,39 +121,42 @@ impl Job for Fold<'_> {
         self.rest.len().wrapping_add(1)
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline(always)]
     fn is_one_pass<L: XorLoop>(&self) -> bool {
         self.rest.len() < L::MAX_INPUTS && is_one_piece(self.span, self.dest)
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    unsafe fn in_one_pass<L: XorLoop>(&self) -> bool {
-        // SAFETY: the caller's contract; `is_one_pass` bounds the count.
+    #[inline(always)]
+    unsafe fn in_one_pass<L: XorLoop>(&self) -> Result<(), Infallible> {
+        // SAFETY: the buffers are those of a valid job, and `is_one_pass` has found them few enough.
         unsafe { dispatch::pass::<L, FOLD>(self.dest, self.first, self.rest, self.span) };
-        true
+        Ok(())
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    unsafe fn in_pieces(&self, span: Span, loops: &LoopTable) -> Option<usize> {
+    #[inline(always)]
+    unsafe fn in_pieces(&self, span: Span, loops: &LoopTable) -> Result<(), Infallible> {
         // SAFETY: `span` lies within the job's and suits the loop, and `fold` can do any last pass.
         unsafe {
-            match is_one_piece(self.span, self.dest) && !loops.always_streams {
+            match is_one_piece(self.span, self.dest) {
                 true => self.in_passes(span, loops, loops.fold),
                 false => self.in_aligned_pieces(span, loops),
             }
         }
-        None
+        Ok(())
     }
-}
 
-/// # Safety
-///
-/// As for [`Job::in_scalar`].
-#[cold]
-#[inline(never)]
-unsafe fn fold_in_scalar(dest: *mut u8, first: *const u8, rest: Inputs<'_>, span: Span) {
-    // SAFETY: the buffers are valid over `span`, and `dest` overlaps none but `first`, as a whole.
-    unsafe { with_fallback(Fold { dest, first, rest, span }) };
+    #[inline(always)]
+    unsafe fn in_scalar(self, span: Span) -> Result<(), Infallible> {
+        #[cold]
+        #[inline(never)]
+        unsafe fn by_fields(dest: *mut u8, first: *const u8, rest: Inputs<'_>, span: Span) {
+            // SAFETY: this is part of a valid job, and the fallback takes any length.
+            let Ok(()) = unsafe { without_guard::<Fallback, _>(Fold { dest, first, rest, span }) };
+        }
+        // SAFETY: the job is valid over `span`.
+        unsafe { by_fields(self.dest, self.first, self.rest, span) };
+        Ok(())
+    }
 }
 
 #[cfg(test)]
@@ -163,7 +164,6 @@ mod tests {
     use core::ptr::{null, without_provenance_mut};
 
     use super::*;
-    use crate::pass::scalar::Fallback;
 
     #[test]
     fn only_a_long_dest_that_is_never_read_is_streamed() {
@@ -181,8 +181,8 @@ mod tests {
             (close_behind, 0, MIB, false),
         ] {
             let ([dest, first], rest) = ([dest, first].map(without_provenance_mut), [null(); 3]);
-            let job =
-                Fold::new(dest, first, Inputs::of_pointers(&rest[..others]), Span::whole(len));
+            let rest = Inputs::of_pointers(&rest[..others]);
+            let job = Fold { dest, first, rest, span: Span::whole(len) };
             assert_eq!(
                 job.should_stream(&loops),
                 expected,

@@ -1,20 +1,24 @@
-//! One job: cuts it into sections, pieces and passes that a loop can run, for all templates alike.
-//! It uses `pass` and `fpu`.
+//! One XOR job: cuts it into sections, pieces and passes that a loop can run, for all templates
+//! alike. It uses `section`, `search`, `pass` and `fpu`.
+//!
+//! [`run()`] is the way in. It decides where the job runs, and then calls one of three methods:
+//!
+//! | The job | Goes to |
+//! |---|---|
+//! | is short and has few buffers, as most do | [`Job::in_one_pass`], and straight on to the loop |
+//! | is long or wide | [`Job::in_pieces`], once for each section |
+//! | is too small for the guard, or the guard declines | [`Job::in_scalar`] |
 
 mod check;
 mod fold;
 mod run;
-#[forbid(unsafe_code)]
-mod search;
 mod update;
 
-pub(crate) use check::{Check, first_bad_byte_in_scalar};
+pub(crate) use check::{Check, LITTLE_ROOM, MUCH_ROOM};
 pub(crate) use fold::Fold;
-pub(crate) use run::{Progress, in_sections, run, run_in_pieces, worth_a_section};
-pub(crate) use search::{BadSectors, first_bad_unit};
+pub(crate) use run::run;
 pub(crate) use update::Update;
 
-use self::run::with_fallback;
 use crate::pass::dispatch::LoopTable;
 use crate::pass::{Inputs, LINE, Span, XorLoop};
 
@@ -24,58 +28,50 @@ const SHORT: usize = 8 * 1024;
 /// A job of several passes finishes this much of each buffer at a time, while it is in L2.
 const MAX_PIECE: usize = 256 * 1024;
 
-/// The most sources in each of several passes. Wider passes evict each other's lines from L1 and
-/// L2, because all pages start in the same cache set.
-const NARROW: usize = 8;
-
 /// One of the jobs, over the same span of some buffers.
 ///
-/// A job's methods that are `unsafe` need its buffers to be valid over that span, and those that it
-/// writes to be apart from the rest.
+/// A job is *valid* if each of its buffers can be read over its span, and those that it writes can
+/// be written, overlap no other, and are used by nothing else meanwhile.
 pub(crate) trait Job: Copy {
+    /// What can end the job early: a check's mismatch. The jobs that write always finish.
+    type Stop;
+
     fn span(&self) -> Span;
-
-    /// Drops the part before `start`, which is done.
-    fn skip_to(&mut self, start: usize);
-
-    /// Does all of the job in integer registers. Each job calls a cold function of its own, with its
-    /// fields as arguments, so that they stay in registers and the one-pass path is laid out straight.
-    ///
-    /// # Safety
-    ///
-    /// The job's buffers must be valid.
-    unsafe fn in_scalar(self) -> Option<usize>;
 
     /// How many buffers the job touches.
     fn buffers(&self) -> usize;
-
-    /// Whether [`Self::in_one_pass`] can do the whole job, and is the best way to.
-    fn is_one_pass<L: XorLoop>(&self) -> bool;
-
-    /// Returns `false` only for a check that found a mismatch.
-    ///
-    /// # Safety
-    ///
-    /// [`Self::is_one_pass`] must hold, the job must be `L::MIN_LEN` long, and `L` must be usable.
-    unsafe fn in_one_pass<L: XorLoop>(&self) -> bool;
-
-    /// Does `span` of the job, whatever its shape. A check returns where its first bad piece starts.
-    ///
-    /// # Safety
-    ///
-    /// `span` must lie within the job's and be long enough for the loop, which must be usable.
-    unsafe fn in_pieces(&self, span: Span, loops: &LoopTable) -> Option<usize>;
-
-    #[inline(always)]
-    fn touched_bytes(&self) -> usize {
-        self.span().len().saturating_mul(self.buffers())
-    }
 
     /// How many buffers it reads, which is what scalar code's time goes by.
     #[inline(always)]
     fn inputs(&self) -> usize {
         self.buffers()
     }
+
+    /// Whether one pass of `L` can do the whole job, and is the best way to.
+    fn is_one_pass<L: XorLoop>(&self) -> bool;
+
+    /// Does the whole job with one pass of `L`.
+    ///
+    /// # Safety
+    ///
+    /// The job must be valid and at least `L::MIN_LEN` long, [`Self::is_one_pass`] must hold, and
+    /// `L`'s instructions must be usable here and now.
+    unsafe fn in_one_pass<L: XorLoop>(&self) -> Result<(), Self::Stop>;
+
+    /// Does `span` of the job, whatever its shape.
+    ///
+    /// # Safety
+    ///
+    /// The job must be valid. `span` must lie within the job's and be no shorter than the loop's
+    /// `MIN_LEN`, and the loop's instructions must be usable here and now.
+    unsafe fn in_pieces(&self, span: Span, loops: &LoopTable) -> Result<(), Self::Stop>;
+
+    /// Does `span` of the job in integer registers.
+    ///
+    /// # Safety
+    ///
+    /// The job must be valid, and `span` must lie within its own.
+    unsafe fn in_scalar(self, span: Span) -> Result<(), Self::Stop>;
 }
 
 /// The buffer to align pieces to: `own`, unless the last two sources agree on another alignment.

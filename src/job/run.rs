@@ -1,178 +1,87 @@
-//! Where a job runs: in scalar code, or in guarded sections that fall back to it.
-//!
-//! The one-pass path is inlined into each entry point, so that a job stays in registers. A debug
-//! build is spared that, as it would add up the frames of every path.
+//! Where a job runs: in the guard's sections if that pays, and otherwise in scalar code.
 
 use core::pin::{Pin, pin};
 
 use super::Job;
-use crate::fpu::{FpuGuard, RegisterSet, section};
+use crate::fpu::{FpuGuard, RegisterSet};
 use crate::pass::dispatch::LoopTable;
-use crate::pass::scalar::Fallback;
-use crate::pass::{LINE, Span, XorLoop};
+use crate::pass::{Span, XorLoop};
+use crate::section::{fits_one_section, in_one_section, in_sections, is_worth_a_section};
 
-/// How far a job got under a guard.
-pub(crate) enum Progress {
-    Done,
-    /// A check found a bad piece, which starts here.
-    Mismatch(usize),
-    /// The guard declined. The job has been cut down to what is still to do.
-    Declined,
-}
-
-/// Does all of `job` with the loop `L`, under `G` if it needs a guard. A check returns where its
-/// first bad piece starts.
+/// Does all of `job` with the loop `L`, under `G` if the loop needs a guard.
+///
+/// It is inlined into each entry point, so that a job of one pass stays in registers.
 ///
 /// # Safety
 ///
-/// The job's buffers must be valid, this CPU must be able to run `L`, and `G` must support it.
+/// The job must be [valid](Job), this CPU must be able to run `L`, and `G` must support `L`'s
+/// registers.
 #[inline(always)]
-pub(crate) unsafe fn run<L: XorLoop, G: FpuGuard>(mut job: impl Job) -> Option<usize> {
-    // SAFETY: the caller vouches for the buffers, the loop and the guard. A job too short for the
-    // loop goes to scalar code, as does whatever the guard declines.
+pub(crate) unsafe fn run<L: XorLoop, G: FpuGuard, J: Job>(job: J) -> Result<(), J::Stop> {
+    let mut left = job.span();
+    // SAFETY: the job is valid, and the CPU and the guard can run the loop. That gets only spans of
+    // `MIN_LEN` or more, as a job that is worth a section is a line or more, and it gets them inside
+    // a section if it needs one.
     unsafe {
         match L::REGISTERS {
-            None if job.span().len() >= L::MIN_LEN => return without_guard::<L>(job),
-            Some(registers) if worth_a_section::<G>(&job, registers) => {
-                match under_guard::<L, G>(&mut job, registers) {
-                    Progress::Done => return None,
-                    Progress::Mismatch(at) => return Some(at),
-                    Progress::Declined => {}
+            None if left.len() >= L::MIN_LEN => return without_guard::<L, J>(job),
+            Some(registers) if is_worth_a_section::<G>(left.len(), job.inputs()) => {
+                let guard = pin!(G::default());
+                if job.is_one_pass::<L>() && fits_one_section::<G>(left.len(), job.buffers()) {
+                    if let Some(done) = in_one_section(guard, registers, || job.in_one_pass::<L>())
+                    {
+                        return done;
+                    }
+                } else {
+                    // Passing a copy lets the original stay in registers on the other paths.
+                    left = long_or_wide(guard, registers, &{ job }, LoopTable::of::<L>())?;
+                    if left.len() == 0 {
+                        return Ok(());
+                    }
                 }
             }
             _ => {}
         }
-        job.in_scalar()
+        job.in_scalar(left)
     }
 }
 
-/// # Safety
-///
-/// As for [`run`], with a job of a line or more, and `L`'s `registers`.
-#[cfg_attr(not(debug_assertions), inline(always))]
-unsafe fn under_guard<L: XorLoop, G: FpuGuard>(
-    job: &mut impl Job,
-    registers: RegisterSet,
-) -> Progress {
-    let guard = pin!(G::default());
-    // SAFETY: the caller's contract, and a line is long enough for any loop. The guard is given a part
-    // of its set only if it takes parts, and the one pass keeps to that part.
-    unsafe {
-        if !job.is_one_pass::<L>() || job.touched_bytes() > G::MAX_SECTION_BYTES {
-            // Only this copy needs a place in memory, and no register has to outlive the call.
-            let mut copy = *job;
-            let progress = run_in_pieces(guard, registers, &mut copy, LoopTable::of::<L>());
-            *job = copy;
-            return progress;
-        }
-        let registers = match L::FEW_REGISTERS {
-            Some((inputs, part)) if G::TAKES_PARTS && job.inputs() <= inputs => part,
-            _ => registers,
-        };
-        in_one_section::<L>(guard, registers, job)
-    }
-}
-
-/// # Safety
-///
-/// As for [`under_guard`], with a job of one pass that fits one section and keeps to `registers`.
-#[cfg_attr(not(debug_assertions), inline(always))]
-unsafe fn in_one_section<L: XorLoop>(
-    guard: Pin<&mut impl FpuGuard>,
-    registers: RegisterSet,
-    job: &impl Job,
-) -> Progress {
-    // SAFETY: the caller's contract.
-    match unsafe { section(guard, registers, || job.in_one_pass::<L>()) } {
-        Some(true) => Progress::Done,
-        Some(false) => Progress::Mismatch(job.span().start),
-        None => Progress::Declined,
-    }
-}
-
-/// Whether `job` is long enough for vectors, and for `G` to be worth opening.
-#[cfg_attr(not(debug_assertions), inline(always))]
-pub(crate) fn worth_a_section<G: FpuGuard>(job: &impl Job, registers: RegisterSet) -> bool {
-    let (len, least) = (job.span().len(), G::min_section_bytes(registers));
-    // A page or more needs no multiplication. One that wraps can only choose scalar code.
-    len >= LINE && (len >= least || len.wrapping_mul(job.inputs()) >= least)
-}
-
-/// # Safety
-///
-/// As for [`run`], with a loop that needs no guard and a job that is long enough for it.
-#[cfg_attr(not(debug_assertions), inline(always))]
-unsafe fn without_guard<L: XorLoop>(job: impl Job) -> Option<usize> {
-    // SAFETY: the caller's contract, and the span is the job's own.
-    unsafe {
-        if !job.is_one_pass::<L>() {
-            return { job }.in_pieces(job.span(), LoopTable::of::<L>());
-        }
-        if job.in_one_pass::<L>() { None } else { Some(job.span().start) }
-    }
-}
-
-/// Does all of `job` in integer registers.
+/// Does all of `job` with a loop that needs no guard.
 ///
 /// # Safety
 ///
-/// The job's buffers must be valid.
+/// The job must be valid and at least `L::MIN_LEN` long, and `L` must use only integer registers.
 #[inline(always)]
-pub(super) unsafe fn with_fallback(job: impl Job) -> Option<usize> {
-    // SAFETY: integer code runs anywhere, and on any length.
-    unsafe { without_guard::<Fallback>(job) }
+pub(super) unsafe fn without_guard<L: XorLoop, J: Job>(job: J) -> Result<(), J::Stop> {
+    // SAFETY: such a loop can run at any time, and the span is the job's own.
+    unsafe {
+        match job.is_one_pass::<L>() {
+            true => job.in_one_pass::<L>(),
+            false => { job }.in_pieces(job.span(), LoopTable::of::<L>()),
+        }
+    }
 }
 
-/// Does a long or wide job. One copy serves all the loops under a guard.
+/// Does `job` in as many sections as it takes, and returns the part that the guard declined. That
+/// is usually empty. One copy of this function serves all the loops under a guard.
 ///
 /// # Safety
 ///
-/// As for [`in_sections`], with `loops` for `simd`.
+/// The job must be valid, and at least a line long. The CPU must be able to run `loops`, which must
+/// keep to `registers`, and the guard must support those.
 #[cold]
 #[inline(never)]
-pub(crate) unsafe fn run_in_pieces(
+unsafe fn long_or_wide<J: Job>(
     guard: Pin<&mut impl FpuGuard>,
     registers: RegisterSet,
-    job: &mut impl Job,
+    job: &J,
     loops: &LoopTable,
-) -> Progress {
-    // SAFETY: `in_sections` passes spans of a line or more, while the guard lends the registers.
-    unsafe { in_sections(guard, registers, job, |job, span| job.in_pieces(span, loops)) }
-}
-
-/// Does `job` by calling `simd` on successive spans of a line or more, each inside a section.
-///
-/// # Safety
-///
-/// The job's buffers must be valid, and at least a line long. The CPU must have `registers`, `G`
-/// must support them, and `simd` must keep to them.
-#[inline(always)]
-pub(crate) unsafe fn in_sections<G: FpuGuard, J: Job>(
-    mut guard: Pin<&mut G>,
-    registers: RegisterSet,
-    job: &mut J,
-    simd: impl Fn(&J, Span) -> Option<usize>,
-) -> Progress {
-    let longest = match job.touched_bytes() <= G::MAX_SECTION_BYTES {
-        true => usize::MAX,
-        false => G::MAX_SECTION_BYTES.checked_div(job.buffers()).unwrap_or(0),
-    };
+) -> Result<Span, J::Stop> {
     let mut left = job.span();
-    // With thousands of sources, not even two lines of each fit a section.
-    if longest < 2 * LINE {
-        return Progress::Declined;
+    // SAFETY: each part is a line or more of the job's span, and is done while the guard lends the
+    // loop's registers.
+    unsafe {
+        in_sections(guard, registers, &mut left, job.buffers(), |part| job.in_pieces(part, loops))?;
     }
-    loop {
-        let span = { left }.take(left.first_cut(longest));
-        // SAFETY: the caller vouches for `registers` and `simd`.
-        match unsafe { section(guard.as_mut(), registers, || simd(job, span)) } {
-            None => {
-                job.skip_to(left.start);
-                return Progress::Declined;
-            }
-            Some(None) if span.end < left.end => left.start = span.end,
-            Some(None) => return Progress::Done,
-            Some(Some(at)) => return Progress::Mismatch(at),
-        }
-    }
+    Ok(left)
 }

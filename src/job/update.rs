@@ -1,7 +1,11 @@
 //! `xor_update`.
 
-use super::{Job, with_fallback};
-use crate::pass::dispatch::{self, LoopTable};
+use core::convert::Infallible;
+
+use super::Job;
+use super::run::without_guard;
+use crate::pass::dispatch::{self, Checker, LoopTable};
+use crate::pass::scalar::Fallback;
 use crate::pass::{Span, XorLoop};
 
 /// `parity ^= data ^ new`, and `data = new`.
@@ -14,21 +18,11 @@ pub(crate) struct Update {
 }
 
 impl Job for Update {
-    #[inline]
-    fn span(&self) -> Span {
-        self.span
-    }
-
-    #[inline]
-    fn skip_to(&mut self, start: usize) {
-        self.span.start = start;
-    }
+    type Stop = Infallible;
 
     #[inline(always)]
-    unsafe fn in_scalar(self) -> Option<usize> {
-        // SAFETY: these are the job's own buffers, which the caller vouches for over its span.
-        unsafe { update_in_scalar(self.parity, self.data, self.new, self.span) };
-        None
+    fn span(&self) -> Span {
+        self.span
     }
 
     #[inline(always)]
@@ -36,34 +30,38 @@ impl Job for Update {
         3
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline(always)]
     fn is_one_pass<L: XorLoop>(&self) -> bool {
-        !self.span().wants_aligning(self.data)
+        !self.span.wants_aligning(self.data)
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    unsafe fn in_one_pass<L: XorLoop>(&self) -> bool {
-        // SAFETY: `L::Shared` runs wherever `L` does, and the span is the job's own.
-        unsafe { dispatch::update::<L::Shared>(self.parity, self.data, self.new, self.span()) };
-        true
+    #[inline(always)]
+    unsafe fn in_one_pass<L: XorLoop>(&self) -> Result<(), Infallible> {
+        // SAFETY: the checker runs wherever `L` does, and the span is the job's own.
+        unsafe { dispatch::update::<Checker<L>>(self.parity, self.data, self.new, self.span) };
+        Ok(())
     }
 
     #[inline(never)]
-    unsafe fn in_pieces(&self, mut span: Span, loops: &LoopTable) -> Option<usize> {
+    unsafe fn in_pieces(&self, mut span: Span, loops: &LoopTable) -> Result<(), Infallible> {
         while let Some(piece) = span.take_piece(usize::MAX, self.data) {
             // SAFETY: a piece lies within `span`, and is all of it or at least a line.
             unsafe { (loops.update)(self.parity, self.data, self.new, piece) }
         }
-        None
+        Ok(())
     }
-}
 
-/// # Safety
-///
-/// As for [`Job::in_scalar`].
-#[cold]
-#[inline(never)]
-unsafe fn update_in_scalar(parity: *mut u8, data: *mut u8, new: *const u8, span: Span) {
-    // SAFETY: the three buffers are valid over `span`, and apart.
-    unsafe { with_fallback(Update { parity, data, new, span }) };
+    #[inline(always)]
+    unsafe fn in_scalar(self, span: Span) -> Result<(), Infallible> {
+        #[cold]
+        #[inline(never)]
+        unsafe fn by_fields(parity: *mut u8, data: *mut u8, new: *const u8, span: Span) {
+            // SAFETY: this is part of a valid job, and the fallback takes any length.
+            let Ok(()) =
+                unsafe { without_guard::<Fallback, _>(Update { parity, data, new, span }) };
+        }
+        // SAFETY: the job is valid over `span`.
+        unsafe { by_fields(self.parity, self.data, self.new, span) };
+        Ok(())
+    }
 }

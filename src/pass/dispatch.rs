@@ -1,74 +1,111 @@
 //! Picks a template's loop for a number of inputs.
 
-use super::{CHECK, FOLD, Inputs, LINE, Op, STREAM, Span, UPDATE, WIDEST_PASS, XorLoop, scalar};
+use core::mem::MaybeUninit;
 
-/// One pass as `(dest, first, rest, span)`. Its contract is that of [`XorLoop::pass`], with `first`
-/// and `rest` as the inputs.
+use super::{
+    CHECK, FOLD, Inputs, LINE, Op, STREAM, Span, UPDATE, WIDEST_PASS, XorLoop, first_line, scalar,
+};
+
+/// [`pass`] for one loop and operation, as `(out, first, rest, span)`.
 pub(crate) type Pass = unsafe fn(*mut u8, *const u8, Inputs<'_>, Span);
 
+/// What `--cfg raid_xor_small` changes. To save code, that build leaves out streaming, and gives
+/// every template's checks and updates to one scalar loop.
+pub(crate) trait InThisBuild: XorLoop {
+    const STREAMS: bool = !cfg!(raid_xor_small) && Self::MAX_STREAMED > 0;
+
+    /// The loop that does this one's checks and updates. It runs wherever this one does, on any span
+    /// that this one takes.
+    type Checker: XorLoop;
+}
+
+impl<L: XorLoop> InThisBuild for L {
+    #[cfg(not(raid_xor_small))]
+    type Checker = L::Shared;
+    #[cfg(raid_xor_small)]
+    type Checker = <scalar::Fallback as XorLoop>::Shared;
+}
+
+pub(crate) type Checker<L> = <L as InThisBuild>::Checker;
+
 /// A loop as a value, so that one copy of the code for long and wide jobs serves all templates.
+/// Each `max_` is the most inputs that the function of that name takes.
 pub(crate) struct LoopTable {
-    pub(crate) max_inputs: usize,
+    pub(crate) max_folded: usize,
     pub(crate) max_streamed: usize,
-    /// Set only by the self-test, whose buffers are too short to be streamed otherwise.
-    pub(crate) always_streams: bool,
+    pub(crate) max_checked: usize,
     pub(crate) fold: Pass,
     pub(crate) stream: Pass,
-    pub(crate) check: Pass,
-    pub(crate) check_list: unsafe fn(*mut u8, &Inputs<'_>, Span),
+    pub(crate) xors_to_zero: unsafe fn(*const u8, Inputs<'_>, Span) -> bool,
     pub(crate) update: unsafe fn(*mut u8, *mut u8, *const u8, Span),
 }
 
 impl LoopTable {
-    #[inline]
+    #[inline(always)]
     pub(crate) const fn of<L: XorLoop>() -> &'static Self {
         const {
-            assert!(L::Shared::MAX_INPUTS == L::MAX_INPUTS && L::Shared::MIN_LEN == L::MIN_LEN);
-            assert!(L::MAX_INPUTS <= WIDEST_PASS && L::MIN_LEN <= LINE && L::RESIDUE <= LINE);
-            let table = Self {
-                max_inputs: L::MAX_INPUTS,
-                max_streamed: L::MAX_STREAMED,
-                always_streams: false,
-                stream: pass::<L, STREAM>,
+            assert!(L::Shared::MIN_LEN == L::MIN_LEN && L::MIN_LEN <= LINE);
+            assert!(L::MAX_INPUTS <= WIDEST_PASS && L::RESIDUE <= LINE);
+            &Self {
+                max_folded: L::MAX_INPUTS,
+                max_streamed: if L::STREAMS { L::MAX_STREAMED } else { 0 },
+                max_checked: Checker::<L>::MAX_INPUTS,
                 fold: pass::<L, FOLD>,
-                check: pass::<L::Shared, CHECK>,
-                check_list: L::Shared::check_list,
-                update: update::<L::Shared>,
-            };
-            // Checks and updates then get only `Plain`'s table, so `max_inputs` is right for them.
-            #[cfg(raid_xor_small)]
-            let table = Self {
-                max_streamed: 0,
-                stream: table.fold,
-                check: pass::<scalar::Plain, CHECK>,
-                check_list: scalar::Plain::check_list,
-                update: update::<scalar::Plain>,
-                ..table
-            };
-            &{ table }
+                stream: if L::STREAMS { pass::<L, STREAM> } else { pass::<L, FOLD> },
+                xors_to_zero: xors_to_zero::<Checker<L>>,
+                update: update::<Checker<L>>,
+            }
         }
     }
 }
 
+/// Whether `first` and `rest` XOR to zero over `span`.
+///
 /// # Safety
 ///
-/// See [`Pass`].
+/// `L` must be usable, and take this many inputs and this span. Each input must be readable over it.
+#[inline(never)]
+pub(crate) unsafe fn xors_to_zero<L: XorLoop>(
+    first: *const u8,
+    rest: Inputs<'_>,
+    span: Span,
+) -> bool {
+    // The loop leaves a residue for integer code to test, so that it needs no mask register and
+    // nothing beyond SSE1. One that straddled two lines would be slow to read back.
+    let mut room = MaybeUninit::<[u8; 2 * LINE]>::uninit();
+    let (residue, words) = (first_line(&mut room).cast::<usize>(), L::RESIDUE / size_of::<usize>());
+    // SAFETY: the room holds a whole aligned line, and each word is written before it is read.
+    unsafe {
+        // MemorySanitizer cannot see the loop's own stores.
+        for index in 0..words {
+            residue.add(index).write(0);
+        }
+        pass::<L, CHECK>(residue.cast(), first, rest, span);
+        (0..words).fold(0, |all, index| all | residue.add(index).read()) == 0
+    }
+}
+
+/// One pass of `L` over `first` and `rest`.
+///
+/// # Safety
+///
+/// The arguments must meet the contract of [`XorLoop::pass`], with `first` and `rest` as its inputs.
 #[inline]
 pub(crate) unsafe fn pass<L: XorLoop, const OP: Op>(
-    dest: *mut u8,
+    out: *mut u8,
     first: *const u8,
     rest: Inputs<'_>,
     span: Span,
 ) {
-    let (list, _, spacing) = rest.as_raw();
+    let (list, spacing) = rest.as_raw();
     // A `match` stays a direct call in a kernel built with retpolines, where a table would not.
     macro_rules! by_count {
         ($($n:literal)*) => {{
             const { assert!(WIDEST_PASS == [$($n),*].len()) };
             match rest.len().wrapping_add(1) {
                 $($n if const { $n <= if OP == STREAM { L::MAX_STREAMED } else { L::MAX_INPUTS } } => {
-                    // SAFETY: the caller's contract, and `rest` holds `N - 1` addresses.
-                    unsafe { pass_of::<L, OP, $n>(dest, first, list, spacing, span) }
+                    // SAFETY: the caller vouches for the buffers, and `rest` holds `N - 1` addresses.
+                    unsafe { pass_of::<L, OP, $n>(out, first, list, spacing, span) }
                 })*
                 // SAFETY: the caller keeps the count within the loop's limit.
                 _ => unsafe { core::hint::unreachable_unchecked() },
@@ -83,10 +120,11 @@ pub(crate) unsafe fn pass<L: XorLoop, const OP: Op>(
 ///
 /// # Safety
 ///
-/// As for [`XorLoop::pass`], and `rest` must lead to `N - 1` addresses, `spacing` bytes apart.
+/// `rest` must lead to `N - 1` addresses, `spacing` bytes apart. With `first` they are the inputs,
+/// and must meet the contract of [`XorLoop::pass`].
 #[inline(never)]
 unsafe fn pass_of<L: XorLoop, const OP: Op, const N: usize>(
-    dest: *mut u8,
+    out: *mut u8,
     first: *const u8,
     rest: *const *const u8,
     spacing: usize,
@@ -104,7 +142,7 @@ unsafe fn pass_of<L: XorLoop, const OP: Op, const N: usize>(
     }
     fill!(1 2 3 4 5 6 7 8 9 10 11);
     // SAFETY: `inputs` are the `N` buffers that the caller vouched for.
-    unsafe { L::pass::<OP, N>(dest, inputs, span) }
+    unsafe { L::pass::<OP, N>(out, inputs, span) }
 }
 
 /// An update of any length. Other passes end with a vector that overlaps the one before, but that
@@ -112,7 +150,7 @@ unsafe fn pass_of<L: XorLoop, const OP: Op, const N: usize>(
 ///
 /// # Safety
 ///
-/// As for [`XorLoop::pass`], except that `span` need not be a multiple of anything.
+/// `L` must be usable, and `span` at least its `MIN_LEN`. The buffers must be valid over it, and apart.
 #[inline]
 pub(crate) unsafe fn update<L: XorLoop>(
     parity: *mut u8,
@@ -121,7 +159,7 @@ pub(crate) unsafe fn update<L: XorLoop>(
     span: Span,
 ) {
     let extra = span.len().checked_rem(L::MIN_LEN).unwrap_or(0);
-    // SAFETY: the caller's contract, and with no extra bytes the span suits the loop.
+    // SAFETY: the buffers are valid, and with no extra bytes the span is a multiple of `MIN_LEN`.
     unsafe {
         match extra {
             0 => update_vectors::<L>(parity, data, new, span),
@@ -132,16 +170,17 @@ pub(crate) unsafe fn update<L: XorLoop>(
 
 /// # Safety
 ///
-/// As for [`XorLoop::pass`].
+/// `L` must be usable, and `span` a multiple of its `MIN_LEN` but not empty. The buffers must be
+/// valid over it, and apart.
 #[inline(never)]
 unsafe fn update_vectors<L: XorLoop>(parity: *mut u8, data: *mut u8, new: *const u8, span: Span) {
-    // SAFETY: these are the inputs that `UPDATE` takes, in its order, with parity as `dest`.
+    // SAFETY: these are the inputs that `UPDATE` takes, in its order, with parity as `out`.
     unsafe { L::pass::<UPDATE, 3>(parity, [parity, data, new], span) }
 }
 
 /// # Safety
 ///
-/// As for [`update`], with `extra` bytes more than a multiple of `MIN_LEN`.
+/// The arguments must suit [`update_vectors`], except that `span` has `extra` bytes more.
 #[inline(never)]
 unsafe fn update_ragged<L: XorLoop>(
     parity: *mut u8,

@@ -49,22 +49,10 @@ impl<'a> Inputs<'a> {
         size_of::<*const u8>() + size_of::<usize>() * (self.packed & 1)
     }
 
-    /// Where the first address is, where the list ends, and the bytes between two.
-    #[inline]
-    pub(crate) fn as_raw(self) -> (*const *const u8, *const *const u8, usize) {
-        let end = self.first.wrapping_byte_add(self.len().wrapping_mul(self.spacing()));
-        (self.first, end, self.spacing())
-    }
-
-    #[inline]
-    pub(crate) fn iter(self) -> impl Iterator<Item = *const u8> + use<'a> {
-        let (mut next, end, spacing) = self.as_raw();
-        core::iter::from_fn(move || {
-            // SAFETY: before the list's end, `next` is at one of its addresses.
-            let address = if next == end { return None } else { unsafe { *next } };
-            next = next.wrapping_byte_add(spacing);
-            Some(address)
-        })
+    /// Where the first address is, and the bytes from one to the next.
+    #[inline(always)]
+    pub(super) fn as_raw(self) -> (*const *const u8, usize) {
+        (self.first, self.spacing())
     }
 
     /// The caller's own slices, if that is what the list holds.
@@ -76,17 +64,20 @@ impl<'a> Inputs<'a> {
 
     #[inline]
     pub(crate) fn get(self, index: usize) -> Option<*const u8> {
-        // SAFETY: the list has this many addresses.
-        if index < self.len() { Some(unsafe { self.get_unchecked(index) }) } else { None }
+        let place = self.first.wrapping_byte_add(index.wrapping_mul(self.spacing()));
+        // SAFETY: the list has an address at each index below its length.
+        if index < self.len() { Some(unsafe { *place }) } else { None }
     }
 
+    /// The first buffer, and the others.
+    ///
     /// # Safety
     ///
-    /// The list must be longer than `index`.
-    #[inline]
-    pub(crate) unsafe fn get_unchecked(self, index: usize) -> *const u8 {
-        // SAFETY: the list has an address here.
-        unsafe { *self.first.wrapping_byte_add(index.wrapping_mul(self.spacing())) }
+    /// The list must not be empty.
+    #[inline(always)]
+    pub(crate) unsafe fn split_first(mut self) -> (*const u8, Self) {
+        // SAFETY: there is a buffer to take.
+        (unsafe { self.take_first().unwrap_unchecked() }, self)
     }
 
     /// Removes the first `count` buffers, or all if there are fewer, and returns them.

@@ -20,16 +20,16 @@ pub(crate) const WIDEST_PASS: usize = 12;
 
 /// What a pass does with the XOR of its inputs, the sum. Const generics cannot take an enum yet.
 pub(crate) type Op = u8;
-/// Stores the sum to `dest`, which may be the first input.
+/// Stores the sum to `out`, which may be the first input.
 pub(crate) const FOLD: Op = 0;
-/// Writes [`XorLoop::RESIDUE`] bytes at `dest`, without the span's offset. It is aligned to 16, or
-/// on s390x to 8. They are all zero if the inputs XOR to zero, and otherwise not.
+/// Stores no sum, but a *residue*: [`XorLoop::RESIDUE`] bytes that are all zero if and only if the
+/// whole sum is. `out` is the room for it, a zeroed cache line, and takes no offset from the span.
 pub(crate) const CHECK: Op = 1;
-/// The inputs are parity, data and new. Stores the sum to `dest`, which is parity, and new to data.
+/// The inputs are parity, data and new. Stores the sum to `out`, which is parity, and new to data.
 /// Reads each byte of new once, so that the two agree even if it changes meanwhile.
 pub(crate) const UPDATE: Op = 2;
-/// Stores the sum to `dest` without first reading `dest` into the cache. `dest` is no input, and
-/// the span starts on one of its lines.
+/// Stores the sum to `out` without first reading `out` into the cache. `out` is no input, and the
+/// span starts on one of its lines.
 pub(crate) const STREAM: Op = 3;
 
 /// All that is particular to a built-in template: one loop over a few buffers, at any alignment.
@@ -37,8 +37,7 @@ pub(crate) const STREAM: Op = 3;
 /// # Safety
 ///
 /// Its functions must touch no byte of a buffer outside its span, use no instruction beyond
-/// `NEEDS`, and change no vector state outside `REGISTERS`, or outside `FEW_REGISTERS` where that
-/// applies.
+/// `NEEDS`, and change no vector state outside `REGISTERS`.
 pub(crate) unsafe trait XorLoop {
     /// The template's name, as in Linux.
     const NAME: &'static CStr;
@@ -49,11 +48,8 @@ pub(crate) unsafe trait XorLoop {
     /// What the guard must lend, or `None` for a loop that needs no guard.
     const REGISTERS: Option<RegisterSet>;
 
-    /// `(inputs, part)`: a pass of up to that many inputs changes only that part of `REGISTERS`.
-    const FEW_REGISTERS: Option<(usize, RegisterSet)> = None;
-
     /// The loop that does this one's checks and updates. Variants differ only in how they fold, to
-    /// save text. It must have the same limits, and run wherever this one does.
+    /// save text. It must have the same `MIN_LEN`, and run wherever this one does.
     type Shared: XorLoop;
 
     /// The most inputs in one pass, from 3 to [`WIDEST_PASS`].
@@ -68,7 +64,7 @@ pub(crate) unsafe trait XorLoop {
     /// The bytes that a [`CHECK`] writes: whole words, up to a line.
     const RESIDUE: usize;
 
-    /// Does `OP` over `span`. Another CPU or a device may be writing to an input meanwhile.
+    /// Does `OP` over `span`, and puts its result in `out`. Another CPU or a device may be writing to an input meanwhile.
     ///
     /// # Safety
     ///
@@ -76,16 +72,7 @@ pub(crate) unsafe trait XorLoop {
     /// must be in `1..=MAX_INPUTS` or, to stream, `1..=MAX_STREAMED`. Each buffer's pointer, offset
     /// by `span` with wrapping arithmetic, must be readable if it is an input, and writable if `OP`
     /// writes it. A written buffer must overlap no other, except as `OP` says.
-    unsafe fn pass<const OP: Op, const N: usize>(dest: *mut u8, inputs: [*const u8; N], span: Span);
-
-    /// A [`CHECK`] of any number of buffers, which needs no memory for partial sums: it walks the
-    /// list once for each few vectors, and keeps their sums in registers. The residue is zero
-    /// beforehand, so it need not write all of it.
-    ///
-    /// # Safety
-    ///
-    /// As for [`pass`](Self::pass), with `residue` for `dest`, and two buffers or more.
-    unsafe fn check_list(residue: *mut u8, bufs: &Inputs<'_>, span: Span);
+    unsafe fn pass<const OP: Op, const N: usize>(out: *mut u8, inputs: [*const u8; N], span: Span);
 }
 
 /// Hides a loop's bound or index from the optimiser, which would unroll a short or rare loop into

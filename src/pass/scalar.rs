@@ -4,7 +4,7 @@ use core::ffi::CStr;
 use core::ops::BitXor;
 use core::ptr;
 
-use super::{CHECK, Inputs, Op, Span, UPDATE, XorLoop, keep_rolled};
+use super::{CHECK, Op, Span, UPDATE, XorLoop, keep_rolled};
 use crate::cpu::Features;
 use crate::fpu::RegisterSet;
 
@@ -22,10 +22,6 @@ pub(crate) struct Words<const HELD: usize, const PREFETCH: bool>;
 
 /// What runs wherever a SIMD loop cannot, or would not pay.
 pub(crate) type Fallback = Words<8, false>;
-
-/// Does every template's checks and updates under `--cfg raid_xor_small`, which saves code.
-#[cfg(raid_xor_small)]
-pub(crate) type Plain = <Fallback as XorLoop>::Shared;
 
 /// What one access moves.
 trait Unit: Copy + BitXor<Output = Self> + From<u8> + Into<usize> {}
@@ -50,7 +46,7 @@ unsafe fn xor_in<U: Unit, const HELD: usize, const ALIGNED: bool>(
 ) {
     let mut from = from.cast::<U>();
     for sum in sums {
-        // SAFETY: the caller's contract; a packed struct needs no alignment.
+        // SAFETY: the caller vouches for the bounds, and for alignment if `ALIGNED`. A packed struct needs no alignment.
         let unit = unsafe {
             if ALIGNED {
                 ptr::read_volatile(from)
@@ -69,7 +65,7 @@ unsafe fn xor_in<U: Unit, const HELD: usize, const ALIGNED: bool>(
 unsafe fn store<U: Unit, const HELD: usize, const ALIGNED: bool>(units: &[U; HELD], to: *mut u8) {
     let mut to = to.cast::<U>();
     for &unit in units {
-        // SAFETY: the caller's contract; a packed struct needs no alignment.
+        // SAFETY: the caller vouches for the bounds, and for alignment if `ALIGNED`. A packed struct needs no alignment.
         unsafe {
             if ALIGNED {
                 ptr::write_volatile(to, unit)
@@ -85,10 +81,11 @@ unsafe fn store<U: Unit, const HELD: usize, const ALIGNED: bool>(units: &[U; HEL
 ///
 /// # Safety
 ///
-/// As for [`XorLoop::pass`] over those units, which must be aligned in every buffer if `ALIGNED`.
+/// Those units must be readable in each input, and writable in each buffer that `OP` writes. If
+/// `ALIGNED`, they must be aligned in all.
 #[inline]
 unsafe fn block<const OP: Op, U: Unit, const HELD: usize, const ALIGNED: bool>(
-    dest: *mut u8,
+    out: *mut u8,
     inputs: &[*const u8],
     at: usize,
 ) -> usize {
@@ -105,7 +102,7 @@ unsafe fn block<const OP: Op, U: Unit, const HELD: usize, const ALIGNED: bool>(
         if OP == CHECK {
             return or_together(&sums);
         }
-        store::<U, HELD, ALIGNED>(&sums, dest.wrapping_add(at));
+        store::<U, HELD, ALIGNED>(&sums, out.wrapping_add(at));
         if let (UPDATE, [_, data]) = (OP, others) {
             store::<U, HELD, ALIGNED>(&last_units, data.cast_mut().wrapping_add(at));
         }
@@ -120,9 +117,9 @@ fn or_together<U: Unit, const HELD: usize>(units: &[U; HELD]) -> usize {
 
 /// Whether every buffer that `OP` touches is the same distance from a word's start.
 #[inline]
-pub(crate) fn align_together<const OP: Op>(dest: *mut u8, inputs: &[*const u8]) -> bool {
+pub(crate) fn align_together<const OP: Op>(out: *mut u8, inputs: &[*const u8]) -> bool {
     let [first, rest @ ..] = inputs else { return true };
-    let mut differences = if OP == CHECK { 0 } else { dest.addr() ^ first.addr() };
+    let mut differences = if OP == CHECK { 0 } else { out.addr() ^ first.addr() };
     for input in rest {
         differences |= input.addr() ^ first.addr();
     }
@@ -147,20 +144,20 @@ unsafe impl<const HELD: usize, const PREFETCH: bool> XorLoop for Words<HELD, PRE
     const MIN_LEN: usize = 0;
     const RESIDUE: usize = WORD;
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline(always)]
     unsafe fn pass<const OP: Op, const N: usize>(
-        dest: *mut u8,
+        out: *mut u8,
         inputs: [*const u8; N],
         mut span: Span,
     ) {
         let mut residue = 0;
-        // SAFETY: the caller's contract holds for each part taken from `span`, and gives a check
-        // its word. Where alignment is needed, steps start on a word of every buffer.
+        // SAFETY: the buffers are valid over each part taken from `span`, and a check has a word
+        // at `out`. Where alignment is needed, steps start on a word of every buffer.
         unsafe {
-            let in_steps = !NEEDS_ALIGNMENT || align_together::<OP>(dest, &inputs);
+            let in_steps = !NEEDS_ALIGNMENT || align_together::<OP>(out, &inputs);
             let head = span.skew(inputs[0]).wrapping_neg() % WORD;
             if NEEDS_ALIGNMENT && in_steps && head > 0 && span.len() > head {
-                residue = remainder::<OP, N>(dest, &{ inputs }, span.take(head));
+                residue = remainder::<OP, N>(out, &{ inputs }, span.take(head));
             }
             while in_steps && span.len() >= STEP {
                 let at = span.take(STEP).start;
@@ -171,78 +168,32 @@ unsafe impl<const HELD: usize, const PREFETCH: bool> XorLoop for Words<HELD, PRE
                 }
                 for index in 0..STEP / (HELD * WORD) {
                     let at = at.wrapping_add(index * HELD * WORD);
-                    residue |= block::<OP, usize, HELD, NEEDS_ALIGNMENT>(dest, &inputs, at);
+                    residue |= block::<OP, usize, HELD, NEEDS_ALIGNMENT>(out, &inputs, at);
                 }
             }
             if span.len() > 0 {
-                residue |= remainder::<OP, N>(dest, &{ inputs }, span);
+                residue |= remainder::<OP, N>(out, &{ inputs }, span);
             }
             if OP == CHECK {
-                dest.cast::<usize>().write(residue);
+                out.cast::<usize>().write(residue);
             }
         }
     }
-
-    unsafe fn check_list(residue: *mut u8, bufs: &Inputs<'_>, mut span: Span) {
-        let Some(first) = bufs.get(0) else { return };
-        let (mut differences, mut all) = (0, 0);
-        if NEEDS_ALIGNMENT {
-            for other in bufs.iter() {
-                differences |= first.addr() ^ other.addr();
-            }
-        }
-        // SAFETY: each call keeps within the span that it is given. Where alignment is needed, the
-        // buffers share it, and the bytes before their first whole word are taken first.
-        unsafe {
-            if differences % WORD != 0 {
-                all |= or_of_sums::<usize, 1, false>(bufs, &mut span);
-            } else {
-                let head = if NEEDS_ALIGNMENT { span.skew(first).wrapping_neg() % WORD } else { 0 };
-                all |= or_of_sums::<u8, 1, true>(bufs, &mut span.take(head.min(span.len())));
-                all |= or_of_sums::<usize, 8, NEEDS_ALIGNMENT>(bufs, &mut span);
-                all |= or_of_sums::<usize, 1, NEEDS_ALIGNMENT>(bufs, &mut span);
-            }
-            residue.cast::<usize>().write(all | or_of_sums::<u8, 1, true>(bufs, &mut span));
-        }
-    }
-}
-
-/// Takes `HELD` units at a time from `span` while there are that many, and ORs their sums together.
-///
-/// # Safety
-///
-/// Each buffer must be readable over `span`, and aligned at its start if `ALIGNED`.
-#[inline]
-unsafe fn or_of_sums<U: Unit, const HELD: usize, const ALIGNED: bool>(
-    bufs: &Inputs<'_>,
-    span: &mut Span,
-) -> usize {
-    let mut all = 0;
-    while span.len() >= HELD * size_of::<U>() {
-        let (at, mut sums) = (span.take(HELD * size_of::<U>()).start, [U::from(0); HELD]);
-        let at = if HELD == 1 { keep_rolled(at) } else { at };
-        for buffer in bufs.iter() {
-            // SAFETY: these units were taken from `span`.
-            unsafe { xor_in::<U, HELD, ALIGNED>(&mut sums, buffer.wrapping_add(at)) };
-        }
-        all |= or_together(&sums);
-    }
-    all
 }
 
 /// A pass in single words and then bytes, for what other loops leave. Returns as [`block`].
 ///
 /// # Safety
 ///
-/// As for [`XorLoop::pass`].
+/// Each input must be readable over `span`, and each buffer that `OP` writes must be writable.
 #[inline(never)]
 pub(crate) unsafe fn remainder<const OP: Op, const N: usize>(
-    dest: *mut u8,
+    out: *mut u8,
     inputs: &[*const u8; N],
     mut span: Span,
 ) -> usize {
     let aligned = NEEDS_ALIGNMENT
-        && align_together::<OP>(dest, inputs)
+        && align_together::<OP>(out, inputs)
         && inputs.first().is_some_and(|&first| span.skew(first) % WORD == 0);
     let mut residue = 0;
     // SAFETY: each word and byte was taken from `span`, and `aligned` has tested every buffer.
@@ -250,12 +201,12 @@ pub(crate) unsafe fn remainder<const OP: Op, const N: usize>(
         while span.len() >= WORD {
             let at = keep_rolled(span.take(WORD).start);
             residue |= match aligned {
-                true => block::<OP, usize, 1, true>(dest, inputs, at),
-                false => block::<OP, usize, 1, false>(dest, inputs, at),
+                true => block::<OP, usize, 1, true>(out, inputs, at),
+                false => block::<OP, usize, 1, false>(out, inputs, at),
             };
         }
         while span.len() > 0 {
-            residue |= block::<OP, u8, 1, true>(dest, inputs, keep_rolled(span.take(1).start));
+            residue |= block::<OP, u8, 1, true>(out, inputs, keep_rolled(span.take(1).start));
         }
     }
     residue
@@ -287,9 +238,9 @@ mod tests {
     #[test]
     fn buffers_align_together_only_at_one_distance_from_a_word() {
         let at = ptr::without_provenance_mut::<u8>;
-        for (dest, a, b) in [(0, 0, 0), (3, 3, 3), (1, 3, 3), (3, 1, 3), (3, 3, 1), (0, 0, 2)] {
-            let (inputs, written) = ([at(0x200 + a).cast_const(), at(0x340 + b)], at(0x100 + dest));
-            assert_eq!(align_together::<FOLD>(written, &inputs), dest == a && a == b);
+        for (out, a, b) in [(0, 0, 0), (3, 3, 3), (1, 3, 3), (3, 1, 3), (3, 3, 1), (0, 0, 2)] {
+            let (inputs, written) = ([at(0x200 + a).cast_const(), at(0x340 + b)], at(0x100 + out));
+            assert_eq!(align_together::<FOLD>(written, &inputs), out == a && a == b);
             assert_eq!(align_together::<CHECK>(written, &inputs), a == b);
         }
     }

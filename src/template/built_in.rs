@@ -1,29 +1,59 @@
 //! The entry points of a built-in template: each job, compiled for one loop and one guard.
 //!
-//! Each takes at most six scalars, so that all its arguments travel in registers. Each needs a CPU
-//! that can run `L` under `G`, buffers (for a check, at least one) that are valid over the
-//! span, and those that it writes apart from the others.
+//! Each takes at most six scalars, so that all its arguments travel in registers.
+//!
+//! # Safety
+//!
+//! Each entry point needs a CPU that can run `L`, and a `G` that supports its registers. Its
+//! arguments must make a [valid](crate::job::Job) job.
 
+use core::convert::Infallible;
 use core::ffi::CStr;
 use core::pin::pin;
 
 use super::{Jobs, XorBlockTemplate};
 use crate::cpu::Cpu;
-use crate::fpu::{FpuGuard, saves_on_the_stack};
-use crate::job::{Check, Fold, Job, Progress, Update, run, run_in_pieces};
-use crate::pass::dispatch::LoopTable;
-use crate::pass::{Inputs, Span, XorLoop};
-
-/// `(dest, first, rest, len)`
-pub(super) type FoldFn = unsafe fn(*mut u8, *const u8, Inputs<'_>, usize);
+use crate::fpu::{FpuGuard, RegisterSet, has_a_save_area};
+use crate::job::{Check, Fold, LITTLE_ROOM, MUCH_ROOM, Update, run};
+use crate::pass::dispatch::{Checker, LoopTable};
+use crate::pass::{Inputs, LINE, Span, XorLoop};
+use crate::search::BadFrom;
+use crate::section::in_sections;
 
 pub(super) struct BuiltIn {
     pub(super) c_name: &'static CStr,
-    pub(super) fold: FoldFn,
+    /// `(dest, first, rest, len)`
+    pub(super) fold: unsafe fn(*mut u8, *const u8, Inputs<'_>, usize),
     pub(super) update: unsafe fn(*mut u8, *mut u8, *const u8, usize),
-    pub(super) check: unsafe fn(Inputs<'_>, Span) -> Option<usize>,
-    /// For the self-test: `fold` as it runs on far longer buffers. It needs a line or more.
-    pub(super) streamed_fold: Option<FoldFn>,
+    pub(super) check: unsafe fn(Inputs<'_>, Span) -> Result<(), BadFrom>,
+    // The rest is for the self-test: every table that those three use, and a way to run its loops.
+    pub(super) loops: [&'static LoopTable; 2],
+    registers: Option<RegisterSet>,
+    lend: unsafe fn(RegisterSet, usize, usize, &mut dyn FnMut(Span)) -> bool,
+}
+
+impl BuiltIn {
+    /// Calls `work` on each part of a job on `buffers` buffers of `len` bytes, at a time when the
+    /// template's loops can run, however small the job is. Returns `false` if the guard declines.
+    ///
+    /// # Safety
+    ///
+    /// `work` may use vector registers only through this template's loops.
+    pub(super) unsafe fn with_loops_usable(
+        &self,
+        len: usize,
+        buffers: usize,
+        work: &mut dyn FnMut(Span),
+    ) -> bool {
+        match self.registers {
+            // SAFETY: the template exists, so the CPU and the guard can run its loops.
+            Some(registers) => unsafe { (self.lend)(registers, len, buffers, work) },
+            None => {
+                work(Span::whole(len));
+                true
+            }
+        }
+    }
 }
 
 impl XorBlockTemplate {
@@ -35,15 +65,11 @@ impl XorBlockTemplate {
         let jobs = BuiltIn {
             c_name: L::NAME,
             fold: fold::<L, G>,
-            update: update::<L::Shared, G>,
-            check: check::<L::Shared, G>,
-            streamed_fold: if L::MAX_STREAMED > 0 { Some(streamed_fold::<L, G>) } else { None },
-        };
-        #[cfg(raid_xor_small)]
-        let jobs = {
-            use crate::{fpu::NoGuard, pass::scalar::Plain};
-            let (update, check) = (update::<Plain, NoGuard>, check::<Plain, NoGuard>);
-            BuiltIn { update, check, streamed_fold: None, ..jobs }
+            update: update::<Checker<L>, G>,
+            check: check::<Checker<L>, G>,
+            loops: [LoopTable::of::<L>(), LoopTable::of::<Checker<L>>()],
+            registers: L::REGISTERS,
+            lend: lend::<G>,
         };
         Self { name, jobs: Jobs::BuiltIn(jobs) }
     }
@@ -63,8 +89,8 @@ unsafe fn fold<L: XorLoop, G: FpuGuard>(
     rest: Inputs<'_>,
     len: usize,
 ) {
-    // SAFETY: the module's contract gives `run` all that it asks. Only `first` may be `dest`.
-    unsafe { run::<L, G>(Fold::new(dest, first, rest, Span::whole(len))) };
+    // SAFETY: the job is valid, and the CPU and the guard can run the loop.
+    let Ok(()) = unsafe { run::<L, G, _>(Fold { dest, first, rest, span: Span::whole(len) }) };
 }
 
 unsafe fn update<L: XorLoop, G: FpuGuard>(
@@ -73,34 +99,40 @@ unsafe fn update<L: XorLoop, G: FpuGuard>(
     new: *const u8,
     len: usize,
 ) {
-    // SAFETY: the module's contract gives `run` all that it asks.
-    unsafe { run::<L, G>(Update { parity, data, new, span: Span::whole(len) }) };
+    // SAFETY: the job is valid, and the CPU and the guard can run the loop.
+    let Ok(()) = unsafe { run::<L, G, _>(Update { parity, data, new, span: Span::whole(len) }) };
 }
 
-unsafe fn check<L: XorLoop, G: FpuGuard>(bufs: Inputs<'_>, span: Span) -> Option<usize> {
-    // SAFETY: the module's contract gives `run` all that it asks.
+unsafe fn check<L: XorLoop, G: FpuGuard>(bufs: Inputs<'_>, span: Span) -> Result<(), BadFrom> {
+    // SAFETY: the job is valid, and the CPU and the guard can run the loop.
     unsafe {
-        if const { L::REGISTERS.is_none() || saves_on_the_stack::<G>() } {
-            run::<L, G>(Check::<false> { bufs, span })
+        // Integer code is slow enough to gain little from longer pieces.
+        if const { L::REGISTERS.is_none() || has_a_save_area::<G>() } {
+            run::<L, G, _>(Check::<LITTLE_ROOM> { bufs, span })
         } else {
-            run::<L, G>(Check::<true> { bufs, span })
+            run::<L, G, _>(Check::<MUCH_ROOM> { bufs, span })
         }
     }
 }
 
-unsafe fn streamed_fold<L: XorLoop, G: FpuGuard>(
-    dest: *mut u8,
-    first: *const u8,
-    rest: Inputs<'_>,
+/// # Safety
+///
+/// The CPU must have `registers`, `G` must support them, and `work` must keep to them.
+unsafe fn lend<G: FpuGuard>(
+    registers: RegisterSet,
     len: usize,
-) {
-    let Some(registers) = L::REGISTERS else { return };
-    // SAFETY: the module's contract, and the caller gives a line or more.
-    unsafe {
-        let mut job = Fold::new(dest, first, rest, Span::whole(len));
-        let loops = const { &LoopTable { always_streams: true, ..*LoopTable::of::<L>() } };
-        if let Progress::Declined = run_in_pieces(pin!(G::default()), registers, &mut job, loops) {
-            job.in_scalar();
-        }
-    }
+    buffers: usize,
+    work: &mut dyn FnMut(Span),
+) -> bool {
+    // A guard whose sections are too short for this many buffers still gets two lines of each.
+    let buffers = buffers.min(G::MAX_SECTION_BYTES / (2 * LINE));
+    let mut left = Span::whole(len);
+    // SAFETY: the caller vouches for the registers, and for `work`.
+    let Ok(()) = unsafe {
+        in_sections(pin!(G::default()), registers, &mut left, buffers, |part| {
+            work(part);
+            Ok::<_, Infallible>(())
+        })
+    };
+    left.len() == 0
 }

@@ -1,9 +1,10 @@
 //! A named implementation of the jobs, built in or a user's, and the ways to call one.
-//! It uses `job`, `pass`, `cpu` and `fpu`.
+//! It uses `job`, `section`, `search`, `pass`, `cpu` and `fpu`.
 //!
 //! Every way in checks its arguments and then calls [`unchecked`], where each job is written once:
 //! [`slices`] for lists of slices, [`iterators`] for any other buffers, and [`raw`](crate::raw).
 
+mod bare_loops;
 mod built_in;
 pub(crate) mod generic;
 mod iterators;

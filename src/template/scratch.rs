@@ -2,19 +2,60 @@
 
 use core::mem::MaybeUninit;
 use core::slice;
+use core::sync::atomic::AtomicUsize;
+use core::sync::atomic::Ordering::Relaxed;
+
+use crate::error::XorError;
+
+/// Changes whenever a self-test finishes a case. Racing writers may lose a count, which is harmless.
+static PROGRESS: AtomicUsize = AtomicUsize::new(0);
+
+pub(super) fn report_progress() {
+    PROGRESS.store(PROGRESS.load(Relaxed).wrapping_add(1), Relaxed);
+}
 
 /// Runs `work` on scratch memory, for a caller who has none to give.
+///
+/// A self-test on another CPU is worth waiting for. One that has called us, through a template or
+/// an interrupt, would never finish. Without an operating system the only way to tell them apart is
+/// that the second makes no progress.
 #[cfg(target_has_atomic = "ptr")]
-pub(super) fn with_scratch<R>(work: impl FnOnce(&mut [u8]) -> R) -> R {
+pub(super) fn with_scratch(
+    work: impl FnOnce(&mut [u8]) -> Result<(), XorError>,
+) -> Result<(), XorError> {
+    use core::sync::atomic::AtomicBool;
+
     static SCRATCH: spin::mutex::SpinMutex<[u8; BYTES]> = spin::mutex::SpinMutex::new([0; BYTES]);
     /// Enough to update a whole page. A target without 64-bit atomics may have little memory.
     const BYTES: usize = if cfg!(target_has_atomic = "64") { 18 * 1024 } else { 10 * 1024 };
-    work(&mut *SCRATCH.lock())
+    /// Tries at the lock: about a second's worth, where a case takes microseconds.
+    const PATIENCE: u32 = 1 << 26;
+    /// Spares the template's later calls the same wait.
+    static HOLDER_IS_STUCK: AtomicBool = AtomicBool::new(false);
+
+    let (mut seen, mut tries) = (PROGRESS.load(Relaxed), 0);
+    while tries < PATIENCE {
+        if let Some(mut scratch) = SCRATCH.try_lock() {
+            HOLDER_IS_STUCK.store(false, Relaxed);
+            return work(&mut *scratch);
+        }
+        let now = PROGRESS.load(Relaxed);
+        tries = if now == seen { tries + 1 } else { 0 };
+        seen = now;
+        if HOLDER_IS_STUCK.load(Relaxed) {
+            break;
+        }
+        core::hint::spin_loop();
+    }
+    HOLDER_IS_STUCK.store(true, Relaxed);
+    Err(XorError::SelfTestBusy)
 }
 
 /// With no compare-and-swap there is no lock to share memory under, so the stack has to do.
 #[cfg(not(target_has_atomic = "ptr"))]
-pub(super) fn with_scratch<R>(work: impl FnOnce(&mut [u8]) -> R) -> R {
+pub(super) fn with_scratch(
+    work: impl FnOnce(&mut [u8]) -> Result<(), XorError>,
+) -> Result<(), XorError> {
     work(&mut [0; 1200])
 }
 

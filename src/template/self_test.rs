@@ -1,6 +1,7 @@
 //! Checks a template against a bytewise reference, on every shape that takes a path of its own.
 
-use super::scratch::{list_in, noise, with_scratch};
+use super::bare_loops::{BareLoops, suit_a_loop};
+use super::scratch::{list_in, noise, report_progress, with_scratch};
 use super::user::{Accumulate, User};
 use super::{Jobs, XorBlockTemplate};
 use crate::error::XorError;
@@ -48,13 +49,16 @@ impl XorBlockTemplate {
     /// Compares all four jobs with a bytewise reference: for every count of sources up to 33, and
     /// lengths from none to over 4 KiB, aligned and not. Registration and calibration run it.
     ///
+    /// A SIMD loop is tested inside its guard's sections, even on jobs that the guard would find too
+    /// small. So scalar code never answers for it.
+    ///
     /// It works in 18 KiB of static memory, under a spin lock, so do not call it from an interrupt,
     /// a template or a guard. Microcontrollers get less: 10 KiB and updates to 2 KiB, or with no
     /// compare-and-swap, the stack and lengths to 192 bytes.
     ///
     /// # Errors
     ///
-    /// [`XorError::SelfTestFailed`] or [`XorError::GuardDeclined`].
+    /// [`XorError::SelfTestFailed`], [`XorError::GuardDeclined`] or [`XorError::SelfTestBusy`].
     pub fn self_test(&self) -> Result<(), XorError> {
         with_scratch(|scratch| self.self_test_in(scratch))
     }
@@ -64,11 +68,12 @@ impl XorBlockTemplate {
     pub(crate) fn self_test_in(&self, scratch: &mut [u8]) -> Result<(), XorError> {
         let mut bench = Bench::new(self, scratch);
         // The other jobs may be derived from `xor_gen`, so it is the first to be blamed.
-        let tests = [Bench::test_gen, Bench::test_parity_and_check, Bench::test_update];
+        let tests = [Bench::test_gen, Bench::test_parity, Bench::test_check, Bench::test_update];
         for test in keep_rolled(&tests[..]) {
             for index in 0..keep_rolled(2 * SHAPES) {
                 let shape = bench.shape(index);
                 test(&mut bench, shape)?;
+                report_progress();
             }
         }
         Ok(())
@@ -93,8 +98,7 @@ impl<'a> Bench<'a> {
     fn shape(&self, index: usize) -> Shape<'a> {
         let longest = self.work.len().saturating_sub(LINE);
         let (len, sources) = match index % SHAPES {
-            // Long enough for a guard to open. Past the widest pass, no count has its own loop.
-            sources @ (0 | 1) => (RAGGED + 1024, sources),
+            // Past the widest pass, no count has its own loop.
             sources @ ..=WIDEST_PASS => (RAGGED, sources),
             sources @ ..=MAX_SOURCES => (2 * LINE + 11, sources),
             later => match SHORT_LENGTHS.get(later - MAX_SOURCES - 1) {
@@ -116,17 +120,26 @@ impl<'a> Bench<'a> {
         require(shape.is_sum(dest, 0, shape.sources), self.template, "xor_gen")
     }
 
-    fn test_parity_and_check(&mut self, shape: Shape<'a>) -> Result<(), XorError> {
-        let (template, Shape { len, sources, .. }) = (self.template, shape);
-        let srcs = shape.sources_in(self.list);
+    fn test_parity(&mut self, shape: Shape<'a>) -> Result<(), XorError> {
+        let (template, srcs) = (self.template, shape.sources_in(self.list));
         let dest = shape.dest_in(self.work, 0);
-        // Streaming starts on a line.
-        if shape.spacing != MISALIGNED && streamed_parity(template, dest, srcs) {
-            require(shape.is_sum(dest, 1, sources), template, "xor_parity")?;
+        let mut right =
+            template.xor_parity(dest, srcs).is_ok() && shape.is_sum(dest, 1, shape.sources);
+        for loops in BareLoops::of(template).iter().flatten() {
+            for &streams in keep_rolled(&[false, true][..]) {
+                let dest = shape.dest_in(self.work, 0);
+                right &= loops.parity(streams, dest, srcs)?.is_none()
+                    || shape.is_sum(dest, 1, shape.sources);
+            }
         }
+        require(right, template, "xor_parity")
+    }
+
+    fn test_check(&mut self, shape: Shape<'a>) -> Result<(), XorError> {
+        let (template, Shape { len, sources, .. }) = (self.template, shape);
         let dest = shape.dest_in(self.work, 0);
-        let right = template.xor_parity(dest, srcs).is_ok() && shape.is_sum(dest, 1, sources);
-        require(right, template, "xor_parity")?;
+        // `test_parity` has found that this works.
+        template.xor_parity(dest, shape.sources_in(self.list))?;
 
         // First clean, and then with each new bad byte before the last one.
         for (bit, &bad) in
@@ -137,10 +150,14 @@ impl<'a> Bench<'a> {
                 .map(|byte| *byte ^= 0x80_u8.rotate_right(bit as u32))
                 .map(|()| bad);
             let member = |index| if index < sources { shape.window(index + 1) } else { &*dest };
-            let right = match template.xor_check(list_in(self.list, sources + 1, member)) {
+            let members = list_in(self.list, sources + 1, member);
+            let mut right = match template.xor_check(members) {
                 Err(XorError::ParityMismatch { offset }) => expected == Some(offset),
                 outcome => outcome.is_ok() && expected.is_none(),
             };
+            for loops in BareLoops::of(template).iter().flatten() {
+                right &= loops.xors_to_zero(members)? != Some(expected.is_some());
+            }
             require(right, template, "xor_check")?;
         }
         Ok(())
@@ -154,10 +171,16 @@ impl<'a> Bench<'a> {
         let half = self.work.len() / 2 / LINE * LINE;
         let shape = Shape { len: shape.len.min(half.saturating_sub(1)), ..shape };
         let (first, second) = split(self.work, half);
+        let is_updated =
+            |parity: &[u8], data: &[u8]| shape.is_sum(parity, 0, 2) && shape.is_sum(data, 2, 2);
         let (parity, data) = (shape.dest_in(first, 0), shape.dest_in(second, 1));
-        let right = self.template.xor_update(parity, data, shape.window(2)).is_ok()
-            && shape.is_sum(parity, 0, 2)
-            && shape.is_sum(data, 2, 2);
+        let mut right = self.template.xor_update(parity, data, shape.window(2)).is_ok()
+            && is_updated(parity, data);
+        for loops in BareLoops::of(self.template).iter().flatten() {
+            let (parity, data) = (shape.dest_in(first, 0), shape.dest_in(second, 1));
+            right &=
+                loops.update(parity, data, shape.window(2))?.is_none() || is_updated(parity, data);
+        }
         require(right, self.template, "xor_update")
     }
 }
@@ -215,7 +238,7 @@ fn gen_without_fallback(
 ) -> Result<(), XorError> {
     match template.jobs {
         Jobs::User(User { accumulate: Accumulate::Simd { without_fallback, .. }, .. })
-            if is_fit_for_a_loop(dest, srcs) =>
+            if suit_a_loop(srcs, dest.len()) =>
         {
             // SAFETY: the lengths are equal, and a line or more.
             let ran = unsafe { without_fallback(dest, Inputs::of_slices(srcs)) };
@@ -223,19 +246,4 @@ fn gen_without_fallback(
         }
         _ => template.xor_gen(dest, srcs),
     }
-}
-
-/// `xor_parity` as it runs on megabytes. Returns `false` if the template has no other way for those.
-fn streamed_parity(template: &XorBlockTemplate, dest: &mut [u8], srcs: &[&[u8]]) -> bool {
-    let (Jobs::BuiltIn(jobs), [first, rest @ ..]) = (&template.jobs, srcs) else { return false };
-    let Some(fold) = jobs.streamed_fold.filter(|_| is_fit_for_a_loop(dest, srcs)) else {
-        return false;
-    };
-    // SAFETY: the lengths are equal and a line or more, and the borrows keep `dest` apart.
-    unsafe { fold(dest.as_mut_ptr(), first.as_ptr(), Inputs::of_slices(rest), dest.len()) };
-    true
-}
-
-fn is_fit_for_a_loop(dest: &[u8], srcs: &[&[u8]]) -> bool {
-    dest.len() >= LINE && srcs.iter().all(|src| src.len() == dest.len())
 }

@@ -1,23 +1,20 @@
 //! A user's template: the functions that it supplies, and the jobs derived from them.
 //!
-//! The `unsafe` methods of [`User`] have the contract of [`unchecked`](super::unchecked), and need
-//! at least one buffer in a list.
+//! The `unsafe` methods of [`User`] need at least one buffer in a list. Every buffer must be valid
+//! for `len` bytes or over `span`, and those that are written must be apart from the others.
 
 use core::slice;
 
 use super::{Jobs, XorBlockTemplate};
-use crate::job::first_bad_byte_in_scalar;
+use crate::pass::dispatch::Checker;
 use crate::pass::scalar::Fallback;
 use crate::pass::{FOLD, Inputs, Span, dispatch, keep_rolled};
+use crate::search::BadFrom;
 
-/// The partial sums that a check made of `xor_gen` keeps on the stack. They get less where
-/// the calling convention, or a debug build, makes every frame large.
+/// The partial sums that a check made of `xor_gen` keeps on the stack. They get less where the
+/// calling convention makes every frame large.
 const SUMS_BYTES: usize =
-    if cfg!(any(target_arch = "s390x", target_arch = "powerpc64", debug_assertions)) {
-        128
-    } else {
-        384
-    };
+    if cfg!(any(target_arch = "s390x", target_arch = "powerpc64")) { 128 } else { 256 };
 
 /// A derived update takes three passes over this much of each buffer, while it is in L1.
 const UPDATE_PIECE: usize = 8 * 1024;
@@ -39,7 +36,7 @@ pub(super) enum Accumulate {
         /// returns `false` if the guard declines.
         without_fallback: unsafe fn(&mut [u8], Inputs<'_>) -> bool,
         /// The derived check, which depends on how much stack the guard leaves.
-        first_bad_byte: unsafe fn(Inputs<'_>, Span) -> Option<usize>,
+        first_bad_byte: unsafe fn(Inputs<'_>, Span) -> Result<(), BadFrom>,
     },
 }
 
@@ -166,11 +163,17 @@ impl User {
     }
 
     #[inline(never)]
-    pub(super) unsafe fn first_bad_byte(&self, bufs: Inputs<'_>, span: Span) -> Option<usize> {
+    pub(super) unsafe fn first_bad_byte(
+        &self,
+        bufs: Inputs<'_>,
+        span: Span,
+    ) -> Result<(), BadFrom> {
         // SAFETY: each buffer is valid over `span`, and each piece of the sums stands for a part of it.
         unsafe {
-            if let Some(outcome) = self.check.and_then(|check| call_check(check, bufs, span)) {
-                return outcome;
+            // A user's check needs all the buffers at once, as slices.
+            let has_slices = bufs.len() <= WINDOWS || as_given(bufs, span).is_some();
+            if let Some(check) = self.check.filter(|_| has_slices) {
+                return call_check(check, bufs, span);
             }
             match self.accumulate {
                 Accumulate::Simd { first_bad_byte, .. } => first_bad_byte(bufs, span),
@@ -202,21 +205,21 @@ unsafe fn call_safe(function: FoldFn, dest: &mut [u8], srcs: Inputs<'_>, offset:
     }
 }
 
-/// What a user's `check` says of `span`, or `None` if there are too many buffers to make slices of.
+/// What a user's `check` says of `span`.
 ///
 /// # Safety
 ///
-/// Each buffer must be valid over `span`.
+/// Each buffer must be valid over `span`. Unless the list is [`as_given`], it may hold only
+/// `WINDOWS` of them.
 #[inline(never)]
-unsafe fn call_check(check: CheckFn, bufs: Inputs<'_>, span: Span) -> Option<Option<usize>> {
+unsafe fn call_check(check: CheckFn, bufs: Inputs<'_>, span: Span) -> Result<(), BadFrom> {
     let mut found = None;
     match as_given(bufs, span) {
         Some(bufs) => found = check(bufs),
-        None if bufs.len() > WINDOWS => return None,
         // SAFETY: each buffer is valid over `span`.
         None => unsafe { for_each_group::<WINDOWS>(bufs, span, |all| found = check(all)) },
     }
-    Some(found.map(|offset| offset.saturating_add(span.start)))
+    found.map_or(Ok(()), |offset| Err(BadFrom(offset.saturating_add(span.start))))
 }
 
 /// Calls `visit` with `span` of every buffer, at most `GROUP` buffers at a time.
@@ -247,31 +250,27 @@ pub(super) unsafe fn for_each_group<const GROUP: usize>(
 pub(super) fn first_nonzero_sum(
     mut span: Span,
     mut add: impl FnMut(&mut [u8], usize),
-) -> Option<usize> {
+) -> Result<(), BadFrom> {
     // A piece that passes leaves the sums zero for the next.
     let mut room = [0; SUMS_BYTES];
     while let Some(piece) = span.take_up_to(SUMS_BYTES) {
         let sums = room.get_mut(..piece.len()).unwrap_or_default();
         add(sums, piece.start);
-        if let Some(at) = first_nonzero(sums) {
-            return Some(piece.start.wrapping_add(at));
+        let (no_more, whole) = (Inputs::of_pointers(&[]), Span::whole(sums.len()));
+        // SAFETY: the one buffer is that long, and integer code runs anywhere.
+        if !unsafe { dispatch::xors_to_zero::<Checker<Fallback>>(sums.as_ptr(), no_more, whole) } {
+            let zeros = sums.iter().take_while(|&&sum| sum == 0).count();
+            return Err(BadFrom(piece.start.wrapping_add(zeros)));
         }
     }
-    None
-}
-
-#[inline]
-fn first_nonzero(bytes: &[u8]) -> Option<usize> {
-    let (alone, whole) = ([bytes.as_ptr()], Span::whole(bytes.len()));
-    // SAFETY: the list is of one buffer, which is that long.
-    unsafe { first_bad_byte_in_scalar(Inputs::of_pointers(&alone), whole) }
+    Ok(())
 }
 
 /// Copies with the scalar loop. `memcpy` may read some bytes twice.
 ///
 /// # Safety
 ///
-/// As for [`core::ptr::copy_nonoverlapping`].
+/// Both buffers must be valid for `len` bytes, and apart.
 unsafe fn copy_once(dest: *mut u8, src: *const u8, len: usize) {
     // SAFETY: a fold of one input is a copy, and integer code runs anywhere.
     unsafe {

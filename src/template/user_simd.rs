@@ -1,14 +1,18 @@
 //! A user's SIMD loop, run under the same guard machinery as the built-in ones.
 
+use core::convert::Infallible;
+use core::num::NonZeroUsize;
 use core::pin::pin;
 use core::slice;
 
 use super::XorBlockTemplate;
 use super::user::{Accumulate, first_nonzero_sum, for_each_group};
 use crate::cpu::{Cpu, Features};
-use crate::fpu::{FpuGuard, RegisterSet, saves_on_the_stack};
-use crate::job::{Fold, Job, Progress, first_bad_byte_in_scalar, in_sections, worth_a_section};
+use crate::fpu::{FpuGuard, RegisterSet, has_a_save_area};
+use crate::job::{Check, Fold, Job, LITTLE_ROOM};
 use crate::pass::{Inputs, Span};
+use crate::search::{BadFrom, first_bad_unit};
+use crate::section::{in_sections, is_worth_a_section};
 
 /// The most sources that a user's loop is given at once.
 const MAX_SOURCES: usize = 4;
@@ -70,65 +74,73 @@ impl XorBlockTemplate {
 /// Each source must have `dest.len()` bytes from `offset`, and this CPU and `G` must be able to run
 /// `T`.
 unsafe fn guarded<T: SimdXor, G: FpuGuard>(dest: &mut [u8], srcs: Inputs<'_>, offset: usize) {
-    let whole = Span { start: offset, end: offset.wrapping_add(dest.len()) };
+    let mut span = Span { start: offset, end: offset.wrapping_add(dest.len()) };
     // A job indexes every buffer by the same offsets.
     let dest = dest.as_mut_ptr().wrapping_sub(offset);
-    let mut job = Fold::new(dest, dest, srcs, whole);
-    // SAFETY: the caller's contract. A job worth a section is a line or more.
+    let job = Fold { dest, first: dest, rest: srcs, span };
+    // SAFETY: the borrow keeps `dest` apart from the sources, which makes the job valid. One that is
+    // worth a section is a line or more.
     unsafe {
-        let progress = match worth_a_section::<G>(&job, T::REGISTERS) {
-            true => in_own_sections::<T, G>(&mut job),
-            false => Progress::Declined,
-        };
-        if let Progress::Declined = progress {
-            job.in_scalar();
+        if is_worth_a_section::<G>(span.len(), job.inputs()) {
+            span = in_own_sections::<T, G>(&job);
+        }
+        if span.len() > 0 {
+            let Ok(()) = job.in_scalar(span);
         }
     }
 }
 
-/// A frame of its own lets scalar code finish the job without the guard on the stack.
+/// Does `job` with `T`, and returns the part that the guard declined. A frame of its own lets scalar
+/// code do that part without the guard on the stack.
 ///
 /// # Safety
 ///
-/// As for [`guarded`], with a job of a line or more.
+/// The job must be a valid `xor_gen` of a line or more, and this CPU and `G` must be able to run `T`.
 #[inline(never)]
-unsafe fn in_own_sections<T: SimdXor, G: FpuGuard>(job: &mut Fold<'_>) -> Progress {
-    // SAFETY: the caller's contract, and `T`'s. `in_sections` calls the loop inside a section, on a
-    // line or more of `dest`, which nothing else uses meanwhile.
-    unsafe {
-        in_sections(pin!(G::default()), T::REGISTERS, job, |job, span| {
-            let window = slice::from_raw_parts_mut(job.dest.wrapping_add(span.start), span.len());
-            for_each_group::<MAX_SOURCES>(job.rest, span, |group| T::accumulate(window, group));
-            None
+unsafe fn in_own_sections<T: SimdXor, G: FpuGuard>(job: &Fold<'_>) -> Span {
+    let mut left = job.span;
+    // SAFETY: `T` promises to keep to its registers. It is called inside a section, on a line or more
+    // of `dest`, which nothing else uses meanwhile.
+    let Ok(()) = unsafe {
+        in_sections(pin!(G::default()), T::REGISTERS, &mut left, job.buffers(), |part| {
+            let window = slice::from_raw_parts_mut(job.dest.wrapping_add(part.start), part.len());
+            for_each_group::<MAX_SOURCES>(job.rest, part, |group| T::accumulate(window, group));
+            Ok::<_, Infallible>(())
         })
-    }
+    };
+    left
 }
 
 /// # Safety
 ///
 /// There must be a buffer, each must be valid over `span`, and this CPU and `G` must be able to run
 /// `T`.
-unsafe fn first_bad_byte<T: SimdXor, G: FpuGuard>(bufs: Inputs<'_>, span: Span) -> Option<usize> {
-    // SAFETY: the caller's contract, and the sums stand for a piece of `span` from `offset`.
-    unsafe {
-        if const { saves_on_the_stack::<G>() } {
-            first_bad_byte_in_scalar(bufs, span)
-        } else {
-            first_nonzero_sum(span, |sums, offset| guarded::<T, G>(sums, bufs, offset))
-        }
+unsafe fn first_bad_byte<T: SimdXor, G: FpuGuard>(
+    bufs: Inputs<'_>,
+    span: Span,
+) -> Result<(), BadFrom> {
+    if const { !has_a_save_area::<G>() } {
+        // SAFETY: the sums stand for a piece of `span` from `offset`.
+        return first_nonzero_sum(span, |sums, offset| unsafe {
+            guarded::<T, G>(sums, bufs, offset)
+        });
     }
+    // SAFETY: the check is valid, and the search keeps within the span that it is given.
+    let probe = |part| unsafe { Check::<LITTLE_ROOM> { bufs, span }.in_scalar(part) };
+    probe(span).map_err(|bad| BadFrom(first_bad_unit(span, bad, NonZeroUsize::MIN, probe)))
 }
 
 /// # Safety
 ///
-/// As for [`guarded`] from offset 0, with a length of a line or more.
+/// Each source must be as long as `dest`, which is a line or more. This CPU and `G` must be able to
+/// run `T`.
 unsafe fn without_fallback<T: SimdXor, G: FpuGuard>(dest: &mut [u8], mut srcs: Inputs<'_>) -> bool {
-    let (whole, dest) = (Span::whole(dest.len()), dest.as_mut_ptr());
+    let (span, dest) = (Span::whole(dest.len()), dest.as_mut_ptr());
     while srcs.len() > 0 {
         // A few at a time, so that they fit even a short section.
-        let mut job = Fold::new(dest, dest, srcs.take(MAX_SOURCES), whole);
-        // SAFETY: the caller's contract.
-        if let Progress::Declined = unsafe { in_own_sections::<T, G>(&mut job) } {
+        let job = Fold { dest, first: dest, rest: srcs.take(MAX_SOURCES), span };
+        // SAFETY: the borrow keeps `dest` apart from the sources, which makes the job valid.
+        if unsafe { in_own_sections::<T, G>(&job) }.len() > 0 {
             return false;
         }
     }

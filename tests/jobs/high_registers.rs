@@ -1,4 +1,4 @@
-//! The stock guard saves fewer of zmm20-29 for a narrow pass. No width may lose one.
+//! The stock guard saves zmm20-29. No width of pass may lose one.
 
 use std::arch::asm;
 

@@ -9,7 +9,7 @@ pub(super) use control::Control;
 pub(super) use detect::detect;
 pub(crate) use save::SaveArea;
 
-use self::neon::{EOR3, NARROW, NEON, Neon};
+use self::neon::{EOR3, FEW, NEON, Neon};
 use super::offer::{Offer, Policy};
 use crate::fpu::FpuGuard;
 use crate::template::generic::{
@@ -28,7 +28,7 @@ pub(super) const fn table<G: FpuGuard>() -> &'static [Offer] {
             Offer::generic(&XOR_BLOCK_8REGS_P, Policy::Listed),
             Offer::generic(&XOR_BLOCK_32REGS, Policy::AlwaysCalibrated),
             Offer::generic(&XOR_BLOCK_32REGS_P, Policy::Listed),
-            Offer::calibrated::<Neon<NARROW>, G>(),
+            Offer::calibrated::<Neon<FEW>, G>(),
             Offer::calibrated::<Neon<NEON>, G>(),
             Offer::calibrated::<Neon<EOR3>, G>(),
         ]

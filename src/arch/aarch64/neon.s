@@ -4,8 +4,8 @@
 //     while more than a step is left:  sum one step, and store it
 //     store `last`, which may overlap the step before it
 //
-// `last` is summed before anything is stored, because dest may be an input. So the overlap gets the
-// same bytes twice. A check ORs its sums into `last` instead, and stores that at dest itself. An
+// `last` is summed before anything is stored, because `out` may be an input. So the overlap gets the
+// same bytes twice. A check ORs its sums into `last` instead, and stores that residue at `out`. An
 // update is a whole number of steps, so nothing overlaps, and it reads each byte once.
 //
 // neon.rs sets these parameters:
@@ -16,7 +16,7 @@
 //   step                  bytes in a step: 64 in four registers, or 16 in one
 //   input, last           the first register for an input, and for `last`. The sum is in v16 and up.
 //
-// x0 is dest, x1 to x8 the inputs, x9 an update's data, and x10 the length less one step.
+// x0 is `out`, x1 to x8 the inputs, x9 an update's data, and x10 the length less one step.
 // `ld1` and `st1` of bytes need no alignment, even where alignment is checked.
 // Macros are shared by a whole object file, so each name has the crate's prefix.
 .arch_extension simd

@@ -4,7 +4,7 @@ use core::arch::asm;
 use core::mem::MaybeUninit;
 
 use super::control::sve_is_on;
-use crate::fpu::{FpuGuard, RegisterSet};
+use crate::fpu::RegisterSet;
 
 /// `NeonFew` at SVE's longest, 2048 bits. That is also all of `Neon` up to 384 bits.
 const BYTES: usize = 3 * 256;
@@ -73,12 +73,6 @@ impl SaveArea {
     /// Whether it can save `registers`.
     pub(crate) fn prepare_for(registers: RegisterSet) -> bool {
         matches!(registers, RegisterSet::Neon | RegisterSet::NeonFew)
-    }
-
-    /// The least job that repays saving `registers`.
-    #[inline(always)]
-    pub(crate) fn min_section_bytes(_: RegisterSet) -> usize {
-        crate::arch::KernelFpu::MIN_SECTION_BYTES
     }
 
     #[inline(always)]

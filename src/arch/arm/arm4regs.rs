@@ -6,7 +6,7 @@ use core::ffi::CStr;
 use crate::cpu::Features;
 use crate::fpu::{NoGuard, RegisterSet};
 use crate::pass::scalar::{Words, align_together, remainder};
-use crate::pass::{FOLD, Inputs, Op, Span, XorLoop};
+use crate::pass::{FOLD, Op, Span, XorLoop};
 use crate::template::XorBlockTemplate;
 
 /// `arm4regs`: four words a step, with `ldm` and `stm`.
@@ -33,32 +33,27 @@ unsafe impl XorLoop for Arm4Regs {
 
     #[inline(always)]
     unsafe fn pass<const OP: Op, const N: usize>(
-        dest: *mut u8,
+        out: *mut u8,
         inputs: [*const u8; N],
         mut span: Span,
     ) {
-        // SAFETY: the caller's contract holds for each part taken from `span`. Steps start on a
+        // SAFETY: the buffers are valid over each part taken from `span`. Steps start on a
         // word of every buffer.
         unsafe {
             if OP != FOLD {
-                return Self::Shared::pass::<OP, N>(dest, inputs, span);
+                return Self::Shared::pass::<OP, N>(out, inputs, span);
             }
-            let head = span.skew(dest).wrapping_neg() % WORD;
-            if align_together::<OP>(dest, &inputs) && span.len() >= head + STEP {
+            let head = span.skew(out).wrapping_neg() % WORD;
+            if align_together::<OP>(out, &inputs) && span.len() >= head + STEP {
                 if head > 0 {
-                    remainder::<OP, N>(dest, &{ inputs }, span.take(head));
+                    remainder::<OP, N>(out, &{ inputs }, span.take(head));
                 }
-                fold_in_steps(dest, inputs, span.take(span.len() / STEP * STEP));
+                fold_in_steps(out, inputs, span.take(span.len() / STEP * STEP));
             }
             if span.len() > 0 {
-                remainder::<OP, N>(dest, &{ inputs }, span);
+                remainder::<OP, N>(out, &{ inputs }, span);
             }
         }
-    }
-
-    unsafe fn check_list(residue: *mut u8, bufs: &Inputs<'_>, span: Span) {
-        // SAFETY: the same contract.
-        unsafe { Self::Shared::check_list(residue, bufs, span) }
     }
 }
 
@@ -67,16 +62,16 @@ unsafe impl XorLoop for Arm4Regs {
 ///
 /// # Safety
 ///
-/// As for [`XorLoop::pass`]. `span` must be whole steps, and start on a word of every buffer:
+/// The buffers must be valid over `span`. That must be whole steps, and start on a word of every buffer:
 /// `ldm` and `stm` trap otherwise.
 #[inline(always)]
-unsafe fn fold_in_steps<const N: usize>(dest: *mut u8, mut inputs: [*const u8; N], span: Span) {
+unsafe fn fold_in_steps<const N: usize>(out: *mut u8, mut inputs: [*const u8; N], span: Span) {
     for input in &mut inputs {
         *input = input.wrapping_add(span.start);
     }
     let [first, rest @ ..] = &mut inputs[..] else { return };
-    let (mut dest, end) = (dest.wrapping_add(span.start), dest.wrapping_add(span.end));
-    while dest != end {
+    let (mut out, end) = (out.wrapping_add(span.start), out.wrapping_add(span.end));
+    while out != end {
         let (mut a, mut b, mut c, mut d): (usize, usize, usize, usize);
         // SAFETY: each pointer advances by one step, which lies in `span`.
         unsafe {
@@ -98,7 +93,7 @@ unsafe fn fold_in_steps<const N: usize>(dest: *mut u8, mut inputs: [*const u8; N
             }
             asm!(
                 "stm {}!, {{r0-r3}}",
-                inout(reg) dest,
+                inout(reg) out,
                 in("r0") a, in("r1") b, in("r2") c, in("r3") d,
                 options(nostack, preserves_flags),
             );

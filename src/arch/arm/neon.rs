@@ -6,7 +6,7 @@ use core::ffi::CStr;
 
 use crate::cpu::{Cpu, Features};
 use crate::fpu::{FpuGuard, RegisterSet};
-use crate::pass::{CHECK, Inputs, Op, Span, UPDATE, XorLoop};
+use crate::pass::{CHECK, Op, Span, UPDATE, XorLoop};
 use crate::template::XorBlockTemplate;
 
 /// `neon`, if `cpu` and the guard can run it.
@@ -31,46 +31,23 @@ unsafe impl XorLoop for Neon {
     const RESIDUE: usize = Self::MIN_LEN;
 
     #[inline(always)]
-    unsafe fn pass<const OP: Op, const N: usize>(
-        dest: *mut u8,
-        inputs: [*const u8; N],
-        span: Span,
-    ) {
+    unsafe fn pass<const OP: Op, const N: usize>(out: *mut u8, inputs: [*const u8; N], span: Span) {
         let input = span.starts_in(&inputs);
-        // SAFETY: the caller's contract. The block changes only the flags and what it names.
+        // SAFETY: the instructions are usable, and the buffers are valid over `span`.
+        // The block changes only the flags and what it names.
         unsafe {
             asm!(
                 include_str!("neon.s"),
                 input_count = const N,
                 is_check = const (OP == CHECK) as u8,
                 is_update = const (OP == UPDATE) as u8,
-                inout("r0") if OP == CHECK { dest } else { dest.wrapping_add(span.start) } => _,
+                inout("r0") if OP == CHECK { out } else { out.wrapping_add(span.start) } => _,
                 inout("r1") input(0) => _, inout("r2") input(1) => _, inout("r3") input(2) => _,
                 inout("r4") input(if OP == UPDATE { 1 } else { 3 }) => _,
                 inout("r5") input(4) => _, inout("r8") input(5) => _, inout("r10") input(6) => _,
                 inout("r12") span.len() - Self::MIN_LEN => _,
                 out("lr") _,
                 out("q8") _, out("q9") _, out("q10") _, out("q11") _, out("q12") _, out("q13") _,
-                options(nostack),
-            );
-        }
-    }
-
-    unsafe fn check_list(residue: *mut u8, bufs: &Inputs<'_>, span: Span) {
-        let (first, end, spacing) = bufs.as_raw();
-        // SAFETY: the caller's contract. The block changes only what it names, and the flags.
-        unsafe {
-            asm!(
-                include_str!("check_list.s"),
-                first = in(reg) first,
-                end = in(reg) end,
-                spacing = in(reg) spacing,
-                residue = in(reg) residue,
-                last_step = in(reg) span.end - Self::MIN_LEN,
-                at = inout(reg) span.start => _,
-                entry = out(reg) _,
-                buffer = out(reg) _,
-                out("q8") _, out("q9") _, out("q10") _, out("q11") _, out("q12") _,
                 options(nostack),
             );
         }

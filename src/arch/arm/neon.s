@@ -4,12 +4,12 @@
 @     while more than a step is left:  sum one step, and store it
 @     store `last`, which may overlap the step before it
 @
-@ `last` is summed before anything is stored, because dest may be an input. So the overlap gets the
-@ same bytes twice. A check ORs its sums into `last` instead, and stores that at dest itself. An
+@ `last` is summed before anything is stored, because `out` may be an input. So the overlap gets the
+@ same bytes twice. A check ORs its sums into `last` instead, and stores that residue at `out`. An
 @ update is a whole number of steps, so nothing overlaps, and it reads each byte once.
 @
 @ neon.rs sets `input_count`, and the operation if it is not a plain fold: `is_check` or `is_update`.
-@ r0 is dest, r1 to r5, r8 and r10 the inputs, r4 an update's data, and r12 the length less one step.
+@ r0 is `out`, r1 to r5, r8 and r10 the inputs, r4 an update's data, and r12 the length less one step.
 @ A step is 32 bytes. q8-9 hold the sum, q10-11 the latest input, and q12-13 `last`.
 @ `vld1` and `vst1` of bytes need no alignment, even where alignment is checked.
 @

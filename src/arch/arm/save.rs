@@ -3,7 +3,7 @@
 use core::arch::asm;
 use core::mem::MaybeUninit;
 
-use crate::fpu::{FpuGuard, RegisterSet};
+use crate::fpu::RegisterSet;
 
 pub(crate) struct SaveArea(MaybeUninit<[u64; 16]>);
 
@@ -13,12 +13,6 @@ impl SaveArea {
     /// Whether it can save `registers`.
     pub(crate) fn prepare_for(registers: RegisterSet) -> bool {
         registers == RegisterSet::Neon
-    }
-
-    /// The least job that repays saving `registers`.
-    #[inline(always)]
-    pub(crate) fn min_section_bytes(_: RegisterSet) -> usize {
-        crate::arch::KernelFpu::MIN_SECTION_BYTES
     }
 
     /// # Safety

@@ -5,7 +5,7 @@ use core::ffi::CStr;
 
 use crate::cpu::{Cpu, Features};
 use crate::fpu::{FpuGuard, RegisterSet};
-use crate::pass::{CHECK, Inputs, Op, Span, UPDATE, XorLoop};
+use crate::pass::{CHECK, Op, Span, UPDATE, XorLoop};
 use crate::template::XorBlockTemplate;
 
 /// `lsx`, if `cpu` and the guard can run it.
@@ -38,13 +38,10 @@ unsafe impl<const BYTES: usize> XorLoop for Vectors<BYTES> {
     const RESIDUE: usize = Self::MIN_LEN;
 
     #[inline(always)]
-    unsafe fn pass<const OP: Op, const N: usize>(
-        dest: *mut u8,
-        inputs: [*const u8; N],
-        span: Span,
-    ) {
+    unsafe fn pass<const OP: Op, const N: usize>(out: *mut u8, inputs: [*const u8; N], span: Span) {
         let input = span.starts_in(&inputs);
-        // SAFETY: the caller's contract. The block changes only what it names: to the compiler, a
+        // SAFETY: the instructions are usable, and the buffers are valid over `span`.
+        // The block changes only what it names: to the compiler, a
         // floating-point register stands for the vector that it is part of.
         unsafe {
             asm!(
@@ -56,31 +53,10 @@ unsafe impl<const BYTES: usize> XorLoop for Vectors<BYTES> {
                 in("$a0") input(0), in("$a1") input(1), in("$a2") input(2), in("$a3") input(3),
                 in("$a4") input(4), in("$a5") input(5), in("$a6") input(6), in("$a7") input(7),
                 out("$t0") _, out("$t1") _, out("$t2") _, out("$t3") _,
-                in("$t4") if OP == CHECK { dest } else { dest.wrapping_add(span.start) },
+                in("$t4") if OP == CHECK { out } else { out.wrapping_add(span.start) },
                 in("$t5") span.len() - Self::MIN_LEN,
                 out("$f8") _, out("$f9") _, out("$f10") _, out("$f11") _, out("$f12") _, out("$f13") _,
                 out("$f14") _, out("$f15") _, out("$f16") _, out("$f17") _, out("$f18") _, out("$f19") _,
-                options(nostack, preserves_flags),
-            );
-        }
-    }
-
-    unsafe fn check_list(residue: *mut u8, bufs: &Inputs<'_>, span: Span) {
-        let (first, end, spacing) = bufs.as_raw();
-        // SAFETY: the caller's contract. The block changes only what it names.
-        unsafe {
-            asm!(
-                include_str!("check_list.s"),
-                vector = const BYTES,
-                first = in(reg) first,
-                end = in(reg) end,
-                spacing = in(reg) spacing,
-                residue = in(reg) residue,
-                last_step = in(reg) span.end - Self::MIN_LEN,
-                at = inout(reg) span.start => _,
-                entry = out(reg) _,
-                buffer = out(reg) _,
-                out("$f8") _, out("$f9") _, out("$f10") _, out("$f11") _, out("$f12") _, out("$f13") _,
                 options(nostack, preserves_flags),
             );
         }

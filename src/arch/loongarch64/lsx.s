@@ -4,8 +4,8 @@
 #     while more than a step is left:  sum one step, and store it
 #     store `last`, which may overlap the step before it
 #
-# `last` is summed before anything is stored, because dest may be an input. So the overlap gets the
-# same bytes twice. A check ORs its sums into `last` instead, and stores that at dest itself. An
+# `last` is summed before anything is stored, because `out` may be an input. So the overlap gets the
+# same bytes twice. A check ORs its sums into `last` instead, and stores that residue at `out`. An
 # update is a whole number of steps, so nothing overlaps, and it reads each byte once.
 #
 # lsx.rs sets these parameters:
@@ -14,7 +14,7 @@
 #   is_check, is_update   the operation, if it is not a plain fold
 #   vector                bytes in a vector: 16 for LSX, 32 for LASX
 #
-# a0 to a7 are the inputs, t4 is dest, and t5 the length less one step. A step is 64 bytes: four
+# a0 to a7 are the inputs, t4 is `out`, and t5 the length less one step. A step is 64 bytes: four
 # vectors or two, whose offsets are in t0 and up. So no pointer has to advance.
 # Macros are shared by a whole object file, so each name has the crate's prefix.
 

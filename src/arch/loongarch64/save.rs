@@ -5,7 +5,7 @@ use core::arch::asm;
 use core::mem::MaybeUninit;
 
 use super::detect::{LASX, units};
-use crate::fpu::{FpuGuard, RegisterSet};
+use crate::fpu::RegisterSet;
 
 #[repr(C, align(16))]
 pub(crate) struct SaveArea(MaybeUninit<[[u8; 32]; 12]>);
@@ -46,12 +46,6 @@ impl SaveArea {
         // So that no section is the first to ask.
         units();
         matches!(registers, RegisterSet::Lsx | RegisterSet::Lasx)
-    }
-
-    /// The least job that repays saving `registers`.
-    #[inline(always)]
-    pub(crate) fn min_section_bytes(_: RegisterSet) -> usize {
-        crate::arch::KernelFpu::MIN_SECTION_BYTES
     }
 
     /// # Safety

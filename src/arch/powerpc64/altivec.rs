@@ -7,8 +7,8 @@ use core::mem::MaybeUninit;
 
 use crate::cpu::{Cpu, Features};
 use crate::fpu::{FpuGuard, RegisterSet};
-use crate::pass::scalar::{Fallback, remainder};
-use crate::pass::{CHECK, Inputs, Op, Span, UPDATE, XorLoop};
+use crate::pass::scalar::remainder;
+use crate::pass::{CHECK, Op, Span, UPDATE, XorLoop};
 use crate::template::XorBlockTemplate;
 
 /// `altivec`, if `cpu` and the guard can run it.
@@ -34,12 +34,8 @@ unsafe impl XorLoop for Altivec {
     const RESIDUE: usize = VECTOR;
 
     #[inline(always)]
-    unsafe fn pass<const OP: Op, const N: usize>(
-        dest: *mut u8,
-        inputs: [*const u8; N],
-        span: Span,
-    ) {
-        let anchor = if OP == CHECK { inputs[0] } else { dest.cast_const() };
+    unsafe fn pass<const OP: Op, const N: usize>(out: *mut u8, inputs: [*const u8; N], span: Span) {
+        let anchor = if OP == CHECK { inputs[0] } else { out.cast_const() };
         let mut shifts = false;
         for &input in &inputs {
             shifts |= are_misaligned(anchor, input);
@@ -51,60 +47,22 @@ unsafe impl XorLoop for Altivec {
         };
 
         let mut residue = 0;
-        // SAFETY: the caller's contract holds for each part of `span`. The steps start on a vector
-        // of `dest`, and of every input unless `shifts`. A check has a vector at `dest`.
+        // SAFETY: the buffers are valid over each part of `span`. The steps start on a vector
+        // of `out`, and of every input unless `shifts`. A check has a vector at `out`.
         unsafe {
             if head.len() > 0 {
-                residue |= remainder::<OP, N>(dest, &{ inputs }, head);
+                residue |= remainder::<OP, N>(out, &{ inputs }, head);
             }
             if steps.len() > 0 {
-                in_vectors::<OP, N>(dest, inputs, steps, shifts);
+                in_vectors::<OP, N>(out, inputs, steps, shifts);
             } else if OP == CHECK {
-                dest.cast::<[usize; 2]>().write([0; 2]);
+                out.cast::<[usize; 2]>().write([0; 2]);
             }
             if tail.len() > 0 {
-                residue |= remainder::<OP, N>(dest, &{ inputs }, tail);
+                residue |= remainder::<OP, N>(out, &{ inputs }, tail);
             }
             if OP == CHECK {
-                *dest.cast::<usize>() |= residue;
-            }
-        }
-    }
-
-    unsafe fn check_list(residue: *mut u8, bufs: &Inputs<'_>, span: Span) {
-        let Some(anchor) = bufs.get(0) else { return };
-        let shifts = bufs.iter().any(|buffer| are_misaligned(anchor, buffer));
-        let [head, steps, tail] = cut(span, span.skew(anchor), shifts);
-        let (first, end, spacing) = bufs.as_raw();
-        // SAFETY: as in `pass` and `in_vectors`. Integer code writes one word of its residue.
-        unsafe {
-            if steps.len() > 0 {
-                asm!(
-                    include_str!("step.s"),
-                    include_str!("check_list.s"),
-                    is_little_endian = const cfg!(target_endian = "little") as u8,
-                    count = in(reg) steps.len() / STEP,
-                    shifts = in(reg) usize::from(shifts),
-                    first = in(reg_nonzero) first,
-                    end = in(reg) end,
-                    spacing = in(reg) spacing,
-                    residue = in(reg) residue,
-                    at0 = inout(reg_nonzero) steps.start => _,
-                    at1 = out(reg) _, at2 = out(reg) _, at3 = out(reg) _, at4 = out(reg) _,
-                    entry = out(reg_nonzero) _,
-                    buffer = out(reg_nonzero) _,
-                    out("ctr") _, out("cr0") _,
-                    out("v0") _, out("v1") _, out("v2") _, out("v3") _, out("v4") _, out("v5") _,
-                    out("v6") _, out("v7") _, out("v8") _, out("v9") _, out("v10") _,
-                    options(nostack),
-                );
-            }
-            for part in [head, tail] {
-                if part.len() > 0 {
-                    let mut word = 0_usize;
-                    Fallback::check_list((&raw mut word).cast(), bufs, part);
-                    *residue.cast::<usize>() |= word;
-                }
+                *out.cast::<usize>() |= residue;
             }
         }
     }
@@ -129,17 +87,18 @@ fn cut(mut span: Span, skew: usize, shifts: bool) -> [Span; 3] {
 
 /// # Safety
 ///
-/// As for [`XorLoop::pass`], and `steps` must be what [`cut`] gave, and not empty. An update must
-/// not shift.
+/// AltiVec must be usable, and the buffers valid over the span from which [`cut`] gave `steps`. That
+/// must not be empty. An update must not shift.
 #[inline(always)]
 unsafe fn in_vectors<const OP: Op, const N: usize>(
-    dest: *mut u8,
+    out: *mut u8,
     inputs: [*const u8; N],
     steps: Span,
     shifts: bool,
 ) {
     let input = |index| inputs.get(index).map_or(MaybeUninit::uninit(), |&it| MaybeUninit::new(it));
-    // SAFETY: the caller's contract. The block changes only its outputs. The vector registers
+    // SAFETY: the instructions are usable, and the buffers are valid over `span`.
+    // The block changes only its outputs. The vector registers
     // among them are caller-saved, so no build spills one outside a section.
     unsafe {
         asm!(
@@ -151,7 +110,7 @@ unsafe fn in_vectors<const OP: Op, const N: usize>(
             is_little_endian = const cfg!(target_endian = "little") as u8,
             count = in(reg) steps.len() / STEP,
             shifts = in(reg) usize::from(shifts),
-            dest = in(reg_nonzero) dest,
+            out = in(reg_nonzero) out,
             at0 = inout(reg_nonzero) steps.start => _,
             at1 = out(reg) _, at2 = out(reg) _, at3 = out(reg) _, at4 = out(reg) _,
             in0 = in(reg_nonzero) input(0), in1 = in(reg_nonzero) input(1),

@@ -2,11 +2,11 @@
 #
 #     repeat `count` times:  sum one step, and store it
 #
-# Each step starts on a vector of dest. A check ORs its sums together instead, and stores that at
-# dest itself. An update never shifts, so it reads each byte once.
+# Each step starts on a vector of `out`. A check ORs its sums together instead, and stores that at
+# `out` itself. An update never shifts, so it reads each byte once.
 #
 # altivec.rs sets `input_count`, and the operation if it is not a plain fold: `is_check` or
-# `is_update`. The buffers are in the registers dest, and in0 to in7.
+# `is_update`. The buffers are in the registers `out`, and in0 to in7.
 
 # XORs in the next `left` inputs.
 .macro raid_xor_add_inputs shifts, left, buffer, more:vararg
@@ -23,7 +23,7 @@
   .if {is_check}
     raid_xor_or_into_result
   .else
-    raid_xor_move stvx, 0, {dest}
+    raid_xor_move stvx, 0, {out}
   .endif
   .if {is_update}
     raid_xor_move stvx, 4, {in1}
@@ -35,7 +35,7 @@
 .endif
     raid_xor_loop (1-{is_update})
 .if {is_check}
-    stvx 10, 0, {dest}
+    stvx 10, 0, {out}
 .endif
 
 # The next block in this object file defines them anew.

@@ -4,7 +4,7 @@
 use core::arch::asm;
 use core::mem::MaybeUninit;
 
-use crate::fpu::{FpuGuard, RegisterSet};
+use crate::fpu::RegisterSet;
 
 /// Moves the registers to or from `$area`, with `stvx` or `lvx`.
 macro_rules! transfer {
@@ -32,12 +32,6 @@ impl SaveArea {
     /// Whether it can save `registers`.
     pub(crate) fn prepare_for(registers: RegisterSet) -> bool {
         registers == RegisterSet::Altivec
-    }
-
-    /// The least job that repays saving `registers`.
-    #[inline(always)]
-    pub(crate) fn min_section_bytes(_: RegisterSet) -> usize {
-        crate::arch::KernelFpu::MIN_SECTION_BYTES
     }
 
     /// Saves the registers, and never declines.

@@ -1,4 +1,4 @@
-# Macros that load a step of four vectors, for altivec.s and check_list.s.
+# Macros that load a step of four vectors, for altivec.s.
 #
 # `lvx` and `stvx` round an address down to a vector. So a loop has two forms: one for buffers in
 # which every step starts on a vector, and one that `shifts`. That loads the five vectors which hold

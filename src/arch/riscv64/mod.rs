@@ -8,9 +8,9 @@ mod save;
 pub(super) use detect::detect;
 pub(crate) use save::SaveArea;
 
-use self::rvv::Rvv;
+use self::rvv::{AskForAll, Rvv};
 use super::offer::{Offer, Policy};
-use crate::fpu::FpuGuard;
+use crate::fpu::{FpuGuard, RegisterSet};
 use crate::template::generic::{
     XOR_BLOCK_8REGS, XOR_BLOCK_8REGS_P, XOR_BLOCK_32REGS, XOR_BLOCK_32REGS_P,
 };
@@ -35,8 +35,8 @@ pub(super) const fn table<G: FpuGuard>() -> &'static [Offer] {
             Offer::generic(&XOR_BLOCK_8REGS_P, Policy::Listed),
             Offer::generic(&XOR_BLOCK_32REGS, Policy::AlwaysCalibrated),
             Offer::generic(&XOR_BLOCK_32REGS_P, Policy::Listed),
-            Offer::calibrated::<Rvv<false>, G>(),
-            Offer::calibrated::<Rvv<true>, G>(),
+            Offer::calibrated::<Rvv, AskForAll<G>>().asking_for(RegisterSet::Rvv),
+            Offer::calibrated::<Rvv, G>(),
         ]
     }
 }

@@ -2,30 +2,52 @@
 
 use core::arch::asm;
 use core::ffi::CStr;
+use core::pin::Pin;
 
 use super::save::vtype_for;
 use crate::cpu::{Cpu, Features};
 use crate::fpu::{FpuGuard, RegisterSet};
-use crate::pass::{CHECK, Inputs, Op, Span, UPDATE, XorLoop};
+use crate::pass::{CHECK, Op, Span, UPDATE, XorLoop};
 use crate::template::XorBlockTemplate;
 
 /// `rvv`, if `cpu` and the guard can run it.
 pub fn rvv<G: FpuGuard>(cpu: Cpu) -> Option<&'static XorBlockTemplate> {
-    XorBlockTemplate::if_usable::<Rvv<true>, G>(cpu)
-        .or_else(|| XorBlockTemplate::if_usable::<Rvv<false>, G>(cpu))
+    XorBlockTemplate::if_usable::<Rvv, G>(cpu)
+        .or_else(|| XorBlockTemplate::if_usable::<Rvv, AskForAll<G>>(cpu))
 }
 
-/// The loop keeps to [`RegisterSet::RvvFew`]. It asks a guard for that if `ASKS_FOR_FEW`, and
-/// otherwise for all of `Rvv`, which is the set that guards with a task's save area know.
-pub(super) struct Rvv<const ASKS_FOR_FEW: bool>;
+/// Lends `RvvFew` by asking `G` for all of `Rvv`, the only set that some guards know.
+#[derive(Default)]
+pub(super) struct AskForAll<G>(G);
+
+// SAFETY: `G` does the work, and `RvvFew` is a part of `Rvv`.
+unsafe impl<G: FpuGuard> FpuGuard for AskForAll<G> {
+    const MAX_SECTION_BYTES: usize = G::MAX_SECTION_BYTES;
+    const MIN_SECTION_BYTES: usize = G::MIN_SECTION_BYTES;
+
+    fn supports(_: RegisterSet) -> bool {
+        G::supports(RegisterSet::Rvv)
+    }
+
+    unsafe fn begin(self: Pin<&mut Self>, _: RegisterSet) -> bool {
+        // SAFETY: nothing moves the field, and `G` has said that it supports the set.
+        unsafe { self.map_unchecked_mut(|it| &mut it.0).begin(RegisterSet::Rvv) }
+    }
+
+    unsafe fn end(self: Pin<&mut Self>, _: RegisterSet) {
+        // SAFETY: nothing moves the field, and `begin` asked for the same set.
+        unsafe { self.map_unchecked_mut(|it| &mut it.0).end(RegisterSet::Rvv) }
+    }
+}
+
+pub(super) struct Rvv;
 
 // SAFETY: the assembly uses V on the groups at v16 and v24, at the size that `RvvFew` allows. `vsetvl`
 // never grants more bytes than are left.
-unsafe impl<const ASKS_FOR_FEW: bool> XorLoop for Rvv<ASKS_FOR_FEW> {
+unsafe impl XorLoop for Rvv {
     const NAME: &'static CStr = c"rvv";
     const NEEDS: Features = Features::V;
-    const REGISTERS: Option<RegisterSet> =
-        Some(if ASKS_FOR_FEW { RegisterSet::RvvFew } else { RegisterSet::Rvv });
+    const REGISTERS: Option<RegisterSet> = Some(RegisterSet::RvvFew);
 
     type Shared = Self;
 
@@ -34,13 +56,10 @@ unsafe impl<const ASKS_FOR_FEW: bool> XorLoop for Rvv<ASKS_FOR_FEW> {
     const RESIDUE: usize = 8;
 
     #[inline(always)]
-    unsafe fn pass<const OP: Op, const N: usize>(
-        dest: *mut u8,
-        inputs: [*const u8; N],
-        span: Span,
-    ) {
+    unsafe fn pass<const OP: Op, const N: usize>(out: *mut u8, inputs: [*const u8; N], span: Span) {
         let input = span.starts_in(&inputs);
-        // SAFETY: the caller's contract. t0-t3, a0-a7 and vector state are all that the block
+        // SAFETY: the unit is on, and the buffers are valid over `span`.
+        // t0-t3, a0-a7 and vector state are all that the block
         // changes, and the C convention lets it.
         unsafe {
             asm!(
@@ -48,26 +67,11 @@ unsafe impl<const ASKS_FOR_FEW: bool> XorLoop for Rvv<ASKS_FOR_FEW> {
                 input_count = const N,
                 is_check = const (OP == CHECK) as u8,
                 is_update = const (OP == UPDATE) as u8,
-                in("t0") if OP == CHECK { dest } else { dest.wrapping_add(span.start) },
+                in("t0") if OP == CHECK { out } else { out.wrapping_add(span.start) },
                 in("t1") span.len(),
                 in("t4") vtype_for(RegisterSet::RvvFew),
                 in("a0") input(0), in("a1") input(1), in("a2") input(2), in("a3") input(3),
                 in("a4") input(4), in("a5") input(5), in("a6") input(6), in("a7") input(7),
-                clobber_abi("C"),
-                options(nostack),
-            );
-        }
-    }
-
-    unsafe fn check_list(residue: *mut u8, bufs: &Inputs<'_>, span: Span) {
-        let (first, end, spacing) = bufs.as_raw();
-        // SAFETY: the caller's contract. t0-t3, a0-a6 and vector state are all that the block
-        // changes, and the C convention lets it.
-        unsafe {
-            asm!(
-                include_str!("check_list.s"),
-                in("a0") residue, in("a1") first, in("a2") end, in("a3") spacing,
-                in("a4") span.start, in("a5") span.len(), in("a6") vtype_for(RegisterSet::RvvFew),
                 clobber_abi("C"),
                 options(nostack),
             );

@@ -3,10 +3,10 @@
 #     while bytes are left:  sum as many as a group of registers holds, and store them
 #
 # So any VLEN, length and alignment will do. A check stops at the first turn with bad bytes, and
-# stores their number at dest itself.
+# stores their number at `out` itself.
 #
 # rvv.rs sets `input_count`, and the operation if it is not a plain fold: `is_check` or `is_update`.
-# t0 is dest, a0 to a7 the inputs, t1 the length, and t4 the `vtype`. The group at v16 holds the
+# t0 is `out`, a0 to a7 the inputs, t1 the length, and t4 the `vtype`. The group at v16 holds the
 # sum, and that at v24 the latest input.
 .option push
 .option arch, +v

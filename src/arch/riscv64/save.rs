@@ -4,7 +4,7 @@ use core::arch::asm;
 use core::mem::MaybeUninit;
 
 use super::detect::is_version_1;
-use crate::fpu::{FpuGuard, RegisterSet};
+use crate::fpu::RegisterSet;
 
 /// The most bytes in each of the groups at v16 and v24. That is all of `Rvv` up to VLEN 256, and
 /// `RvvFew` up to VLEN 2048. The guard declines beyond, rather than take more of the stack.
@@ -85,12 +85,6 @@ impl SaveArea {
     /// Whether it can save `registers`, if they are short enough.
     pub(crate) fn prepare_for(registers: RegisterSet) -> bool {
         matches!(registers, RegisterSet::Rvv | RegisterSet::RvvFew)
-    }
-
-    /// The least job that repays saving `registers`.
-    #[inline(always)]
-    pub(crate) fn min_section_bytes(_: RegisterSet) -> usize {
-        crate::arch::KernelFpu::MIN_SECTION_BYTES
     }
 
     /// Saves the registers, or returns `false` if they are too long, or V is not version 1.0.

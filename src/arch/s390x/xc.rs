@@ -6,7 +6,7 @@ use core::ffi::CStr;
 use crate::cpu::Features;
 use crate::fpu::{NoGuard, RegisterSet};
 use crate::pass::scalar::Fallback;
-use crate::pass::{CHECK, Inputs, LINE, Op, Span, UPDATE, XorLoop};
+use crate::pass::{CHECK, LINE, Op, Span, UPDATE, XorLoop};
 use crate::template::XorBlockTemplate;
 
 /// `xc`: XORs memory into memory, 256 bytes an instruction. It needs no guard. Under Miri, which
@@ -35,13 +35,10 @@ unsafe impl XorLoop for Xc {
     const RESIDUE: usize = LINE;
 
     #[inline(always)]
-    unsafe fn pass<const OP: Op, const N: usize>(
-        dest: *mut u8,
-        inputs: [*const u8; N],
-        span: Span,
-    ) {
+    unsafe fn pass<const OP: Op, const N: usize>(out: *mut u8, inputs: [*const u8; N], span: Span) {
         let input = span.starts_in(&inputs);
-        // SAFETY: the caller's contract. The block changes only r1-r10 and the condition code.
+        // SAFETY: the instructions are usable, and the buffers are valid over `span`.
+        // The block changes only r1-r10 and the condition code.
         unsafe {
             asm!(
                 include_str!("xc.s"),
@@ -50,31 +47,10 @@ unsafe impl XorLoop for Xc {
                 is_update = const (OP == UPDATE) as u8,
                 step = const if OP == CHECK { Self::RESIDUE } else { 256 },
                 inout("r1") span.len() => _,
-                inout("r2") if OP == CHECK { dest } else { dest.wrapping_add(span.start) } => _,
+                inout("r2") if OP == CHECK { out } else { out.wrapping_add(span.start) } => _,
                 inout("r3") input(0) => _, inout("r4") input(1) => _, inout("r5") input(2) => _,
                 inout("r6") input(3) => _, inout("r7") input(4) => _, inout("r8") input(5) => _,
                 inout("r9") input(6) => _, inout("r10") input(7) => _,
-                options(nostack),
-            );
-        }
-    }
-
-    unsafe fn check_list(residue: *mut u8, bufs: &Inputs<'_>, span: Span) {
-        let (first, end, spacing) = bufs.as_raw();
-        // SAFETY: the caller's contract. The block changes only its outputs and the condition code.
-        unsafe {
-            asm!(
-                include_str!("check_list.s"),
-                step = const Self::RESIDUE,
-                first = in(reg) first,
-                end = in(reg) end,
-                spacing = in(reg) spacing,
-                residue = in(reg_addr) residue,
-                at = inout(reg) span.start => _,
-                left = inout(reg) span.len() - 1 => _,
-                length = out(reg_addr) _,
-                entry = out(reg_addr) _,
-                buffer = out(reg_addr) _,
                 options(nostack),
             );
         }

@@ -5,12 +5,12 @@
 #
 # `mvc` copies and `xc` XORs from memory to memory, at any alignment. A step of each operation is:
 #
-#   fold     dest = the first input, unless it is that input; dest ^= each of the others
+#   fold     `out` = the first input, unless it is that input; `out` ^= each of the others
 #   update   parity ^= data; data = new; parity ^= data. So new is read once.
-#   check    a fold into the one line at dest. It stops at the first sum that is not zero.
+#   check    a fold into the one line at `out`. It stops at the first sum that is not zero.
 #
 # xc.rs sets `input_count`, the bytes in a `step`, and the operation if it is not a plain fold:
-# `is_check` or `is_update`. r1 is the length, r2 dest, and r3 to r10 the inputs.
+# `is_check` or `is_update`. r1 is the length, r2 `out`, and r3 to r10 the inputs.
 # Macros are shared by a whole object file, so each name has the crate's prefix.
 
 # Does `action` between the addresses in two registers: for a step, or if `is_last`, r1 + 1 bytes.

@@ -1,5 +1,5 @@
 //! `avx512`: AVX-512F only. It keeps to zmm20-29, which SSE and AVX code cannot see, so it needs
-//! no `vzeroupper` and the guard saves at most ten registers.
+//! no `vzeroupper` and the guard saves only ten registers.
 
 use core::ffi::CStr;
 
@@ -16,16 +16,11 @@ pub fn avx512<G: FpuGuard>(cpu: Cpu) -> Option<&'static XorBlockTemplate> {
 
 pub(super) struct Avx512;
 
-/// A pass of fewer inputs sums one vector at a time.
-const WIDE_FROM: usize = 7;
-
-// SAFETY: the macros move 64 bytes at a time, with AVX-512F on zmm20-29. One vector at a time takes
-// only zmm20-22.
+// SAFETY: the macros move 64 bytes at a time, with AVX-512F on zmm20-29.
 unsafe impl XorLoop for Avx512 {
     const NAME: &'static CStr = c"avx512";
     const NEEDS: Features = Features::AVX512F;
     const REGISTERS: Option<RegisterSet> = Some(RegisterSet::Zmm);
-    const FEW_REGISTERS: Option<(usize, RegisterSet)> = Some((WIDE_FROM - 1, RegisterSet::ZmmFew));
 
     type Shared = Self;
 
@@ -40,7 +35,7 @@ unsafe impl XorLoop for Avx512 {
             Unroll::from_inputs(1, 1, 256).in_pairs(),
             Unroll::from_inputs(4, 1, 64).in_pairs(),
             // This many streams evict each other's lines, unless each is read in a longer run.
-            Unroll::from_inputs(WIDE_FROM, 8, 512),
+            Unroll::from_inputs(7, 8, 512),
             Unroll::from_inputs(10, 4, 256).in_pairs(),
         ],
         macros: r"

@@ -127,12 +127,6 @@ pub(super) fn find_zmm_test() {
     ZMM_TEST.store(test, Relaxed);
 }
 
-/// Whether [`zmm_may_be_live`] can take an XGETBV, which costs as much as the rest of the guard.
-#[inline(always)]
-pub(super) fn zmm_test_is_slow() -> bool {
-    ZMM_TEST.load(Relaxed) == ASK_XGETBV
-}
-
 /// Whether bits 256 and up of the low registers may hold anything. `None` if this CPU has not yet
 /// seen what [`find_zmm_test`] stored.
 ///

@@ -6,7 +6,7 @@ use core::mem::MaybeUninit;
 use super::decode::XCR0_AVX;
 #[cfg(target_arch = "x86_64")]
 use super::decode::XCR0_AVX512;
-use super::detect::{find_zmm_test, promised_xcr0, xcr0, zmm_may_be_live, zmm_test_is_slow};
+use super::detect::{find_zmm_test, promised_xcr0, xcr0, zmm_may_be_live};
 use crate::fpu::RegisterSet;
 use crate::pass::first_line;
 
@@ -90,17 +90,6 @@ impl SaveArea {
         }
     }
 
-    /// The least job that repays saving `registers`.
-    #[inline(always)]
-    pub(crate) fn min_section_bytes(registers: RegisterSet) -> usize {
-        match registers {
-            RegisterSet::Xmm => 512,
-            RegisterSet::Ymm if zmm_test_is_slow() => 3072,
-            RegisterSet::Ymm => 1024,
-            _ => 1536,
-        }
-    }
-
     /// Saves `registers`, or returns `false` if this CPU's XCR0 does not enable them.
     ///
     /// # Safety
@@ -121,22 +110,11 @@ impl SaveArea {
                 RegisterSet::Xmm => save_xmm(room),
                 RegisterSet::Ymm => return self.save_low_registers(),
                 #[cfg(target_arch = "x86_64")]
-                RegisterSet::Zmm | RegisterSet::ZmmFew
-                    if enabled_state() & XCR0_AVX512 == XCR0_AVX512 =>
-                {
-                    asm!(
-                        for_registers!(r"\n < 3", r"vmovups [{room} + 64 * \n], zmm2\n"),
-                        room = in(reg) room,
-                        options(nostack, preserves_flags),
-                    );
-                    if matches!(registers, RegisterSet::Zmm) {
-                        asm!(
-                            for_registers!(r"\n >= 3 && \n < 10", r"vmovups [{room} + 64 * \n], zmm2\n"),
-                            room = in(reg) room,
-                            options(nostack, preserves_flags),
-                        );
-                    }
-                }
+                RegisterSet::Zmm if enabled_state() & XCR0_AVX512 == XCR0_AVX512 => asm!(
+                    for_registers!(r"\n < 10", r"vmovups [{room} + 64 * \n], zmm2\n"),
+                    room = in(reg) room,
+                    options(nostack, preserves_flags),
+                ),
                 _ => return false,
             }
         }
@@ -157,23 +135,13 @@ impl SaveArea {
                 RegisterSet::Xmm => restore_xmm(room),
                 RegisterSet::Ymm => self.restore_low_registers(),
                 #[cfg(target_arch = "x86_64")]
-                RegisterSet::Zmm | RegisterSet::ZmmFew => {
-                    asm!(
-                        for_registers!(r"\n < 3", r"vmovups zmm2\n, [{room} + 64 * \n]"),
-                        room = in(reg) room,
-                        out("zmm20") _, out("zmm21") _, out("zmm22") _,
-                        options(nostack, readonly, preserves_flags),
-                    );
-                    if matches!(registers, RegisterSet::Zmm) {
-                        asm!(
-                            for_registers!(r"\n >= 3 && \n < 10", r"vmovups zmm2\n, [{room} + 64 * \n]"),
-                            room = in(reg) room,
-                            out("zmm23") _, out("zmm24") _, out("zmm25") _, out("zmm26") _,
-                            out("zmm27") _, out("zmm28") _, out("zmm29") _,
-                            options(nostack, readonly, preserves_flags),
-                        );
-                    }
-                }
+                RegisterSet::Zmm => asm!(
+                    for_registers!(r"\n < 10", r"vmovups zmm2\n, [{room} + 64 * \n]"),
+                    room = in(reg) room,
+                    out("zmm20") _, out("zmm21") _, out("zmm22") _, out("zmm23") _, out("zmm24") _,
+                    out("zmm25") _, out("zmm26") _, out("zmm27") _, out("zmm28") _, out("zmm29") _,
+                    options(nostack, readonly, preserves_flags),
+                ),
                 _ => {}
             }
         }

@@ -19,14 +19,14 @@ fn choice(facts: Facts) -> Choice {
 }
 
 /// `facts`, under a guard that lends the registers of `features`.
-fn lending(facts: Facts, features: Features, sets_count_alone: bool) -> Facts {
+fn lending(facts: Facts, features: Features) -> Facts {
     let supports = |registers| match registers {
         RegisterSet::Mmx => features.contains(Features::MMX),
         RegisterSet::Xmm => features.contains(Features::SSE),
         RegisterSet::Ymm => features.contains(Features::AVX),
         _ => features.contains(Features::AVX512F),
     };
-    facts.under_guard(supports, |_| "the guard says no", sets_count_alone)
+    facts.under_guard(supports, |_| "the guard says no")
 }
 
 fn names(facts: Facts, wanted: impl Fn(Role) -> bool) -> String {
@@ -41,10 +41,13 @@ fn over_every_mix_the_choice_is_linuxs_best_that_all_the_facts_allow() {
     for mix in 0..16 * 16 * 16 * 17 * 2 {
         let (present, kept, lent) = (sets[mix % 16], sets[mix / 16 % 16], sets[mix / 256 % 16]);
         let (enabled, prefers_ymm) = (sets.get(mix / 4096 % 17).copied(), mix / 4096 / 17 == 1);
-        let facts =
-            lending(Facts { enabled, kept, prefers_ymm, ..Facts::of(present) }, lent, false);
-        let allowed = present & enabled.unwrap_or(SSE_CPU) & kept & lent;
-        let has = |features: Features| allowed.contains(features - Features::MMX);
+        let facts = lending(Facts { enabled, kept, prefers_ymm, ..Facts::of(present) }, lent);
+        let allowed = present & enabled.unwrap_or(SSE_CPU) & kept;
+        // The guard need lend only the registers of the newest feature.
+        let has = |features: Features| {
+            let newest = Features::from_bits_retain(1 << features.bits().ilog2());
+            allowed.contains(features - Features::MMX) && lent.contains(newest)
+        };
 
         let (candidates, role) = if IS_64_BIT && has(AVX512_CPU) && !prefers_ymm {
             ("avx512", Role::Forced)
@@ -52,7 +55,7 @@ fn over_every_mix_the_choice_is_linuxs_best_that_all_the_facts_allow() {
             ("avx", Role::Forced)
         } else if has(SSE_CPU) {
             ("sse prefetch64-sse", Role::Plain)
-        } else if !IS_64_BIT && allowed.contains(Features::MMX) {
+        } else if !IS_64_BIT && (allowed & lent).contains(Features::MMX) {
             ("pII_mmx p5_mmx", Role::Plain)
         } else {
             ("8regs 8regs_prefetch 32regs 32regs_prefetch", Role::Plain)
@@ -61,15 +64,15 @@ fn over_every_mix_the_choice_is_linuxs_best_that_all_the_facts_allow() {
         assert_eq!(names(facts, |role| role == Role::Candidate), candidates, "{facts:?}");
         assert_eq!(Some(chosen.template.name()), candidates.split(' ').next_back(), "{facts:?}");
         assert_eq!(chosen.role, role, "{facts:?}");
-        assert!(allowed.contains(facts.usable()), "{facts:?}");
+        assert!((allowed & lent).contains(facts.usable()), "{facts:?}");
         // A CPU that prefers YMM can still run `avx512`.
         assert_eq!(names(facts, |_| true).contains("avx512"), IS_64_BIT && has(AVX512_CPU));
     }
 }
 
 #[test]
-fn a_guard_whose_sets_count_alone_gets_just_what_it_names() {
-    let listed = names(lending(Facts::of(AVX512_CPU), Features::AVX, true), |_| true);
+fn a_guard_gets_just_the_sets_that_it_names() {
+    let listed = names(lending(Facts::of(AVX512_CPU), Features::AVX), |_| true);
     assert_eq!(listed, "8regs 8regs_prefetch 32regs 32regs_prefetch avx");
 }
 
@@ -103,7 +106,7 @@ fn the_report_says_why_a_better_template_was_passed_over() {
             "cannot detect AVX-512 while the FPU is off; call KernelFpu::enable_this_cpu first",
         ),
         (Facts { kept: AVX_CPU, ..cpu }, "CPU has AVX-512 but the caller removed it"),
-        (lending(cpu, AVX_CPU, false), "CPU has AVX-512 but the guard says no"),
+        (lending(cpu, AVX_CPU), "CPU has AVX-512 but the guard says no"),
         (
             Facts { prefers_ymm: true, ..cpu },
             "CPU has AVX-512 but this model lowers its clock for ZMM code",

@@ -38,23 +38,9 @@ impl Unroll {
     }
 }
 
-/// Of 32-bit x86's seven registers, a frame pointer, the index and `dest` take three.
+/// Of 32-bit x86's seven registers, a frame pointer, the index and `out` take three.
 pub(super) const fn within_registers(inputs: usize) -> usize {
     if cfg!(target_arch = "x86") && inputs > 4 { 4 } else { inputs }
-}
-
-/// Assembly that ends a block, as the next in this object file defines the macros anew.
-macro_rules! forget_template_macros {
-    () => {
-        r"
-        .irp name, load, store, xor, xor_two, or, clear, finish
-            .purgem raid_xor_\name
-        .endr
-        .if {can_stream}
-            .purgem raid_xor_stream
-        .endif
-        "
-    };
 }
 
 /// Defines `MIN_LEN`, `RESIDUE` and the functions of an [`XorLoop`](crate::pass::XorLoop). They keep
@@ -74,31 +60,32 @@ macro_rules! define_pass {
     ($bytes:literal, $prefetch:expr, $unroll:expr, $macros:literal, $index:tt $entry:tt $buffer:tt, $($input:literal)+) => {
         #[inline(always)]
         unsafe fn pass<const OP: $crate::pass::Op, const N: usize>(
-            dest: *mut u8,
+            out: *mut u8,
             inputs: [*const u8; N],
             span: $crate::pass::Span,
         ) {
             use $crate::pass::{CHECK, FOLD, STREAM, UPDATE};
 
             if const { OP == STREAM && N == 1 } {
-                let (dest, src) = (dest.wrapping_add(span.start), inputs[0].wrapping_add(span.start));
-                // SAFETY: `span` is valid in both buffers, and a streamed `dest` is no input.
-                return unsafe { super::xor_loop::copy(dest, src, span.len()) };
+                let (out, src) = (out.wrapping_add(span.start), inputs[0].wrapping_add(span.start));
+                // SAFETY: `span` is valid in both buffers, and a streamed `out` is no input.
+                return unsafe { super::xor_loop::copy(out, src, span.len()) };
             }
-            // SAFETY: the caller's contract, with each pointer moved to the end of `span`. The
-            // block changes only the index, the flags and vector registers, all of them declared.
+            // SAFETY: the instructions are usable, and the buffers are valid over `span`, to whose
+            // end each pointer is moved. The block changes only the index, the flags and vector registers, all of them declared.
             unsafe {
                 core::arch::asm!(
                     $macros,
                     include_str!("xor_loop.s"),
-                    concat!("raid_xor_pass ", $index, ", {dest}", $(", {", $input, "}"),+),
-                    ".irp name, each, add_inputs, sum, update, replace, prefetch, step, pass",
+                    concat!("raid_xor_pass ", $index, ", {out}", $(", {", $input, "}"),+),
+                    // The next block in this object file defines the macros anew.
+                    ".irp name, each, add_inputs, sum, update, replace, prefetch, step, pass, load, store, xor, xor_two, or, clear, finish",
                     r".purgem raid_xor_\name",
                     ".endr",
-                    forget_template_macros!(),
+                    ".if {can_stream}", ".purgem raid_xor_stream", ".endif",
                     // Operands past the Nth repeat the first, and so take no register of their own.
                     $(in(reg) inputs[const { if $input < N { $input } else { 0 } }].wrapping_add(span.end),)+
-                    dest = in(reg) if OP == CHECK { dest } else { dest.wrapping_add(span.end) },
+                    out = in(reg) if OP == CHECK { out } else { out.wrapping_add(span.end) },
                     input_count = const N,
                     op = const OP,
                     FOLD = const FOLD,
@@ -117,35 +104,6 @@ macro_rules! define_pass {
                 );
             }
         }
-
-        unsafe fn check_list(residue: *mut u8, bufs: &$crate::pass::Inputs<'_>, span: $crate::pass::Span) {
-            let (first, end, spacing) = bufs.as_raw();
-            // These are in memory because 32-bit x86 has too few registers for them.
-            let bounds = [first.cast::<u8>(), end.cast(), core::ptr::without_provenance(span.end), residue];
-            // SAFETY: the caller's contract. The block changes only the three registers named, the
-            // flags and vector registers, all of them declared.
-            unsafe {
-                core::arch::asm!(
-                    $macros,
-                    include_str!("check_list.s"),
-                    concat!("raid_xor_check_list ", $index, ", ", $entry, ", ", $buffer),
-                    ".purgem raid_xor_check_list",
-                    forget_template_macros!(),
-                    bounds = in(reg) &raw const bounds,
-                    spacing = in(reg) spacing,
-                    word = const size_of::<usize>(),
-                    vector = const $bytes,
-                    // Only AVX-512's guard saves ten registers.
-                    abreast = const if $bytes == 64 { 8 } else { 4 },
-                    can_stream = const (Self::MAX_STREAMED > 1) as u8,
-                    inout($index) span.start => _,
-                    out($entry) _,
-                    out($buffer) _,
-                    clobber_abi("C"),
-                    options(nostack),
-                );
-            }
-        }
     };
 }
 
@@ -154,15 +112,15 @@ macro_rules! define_pass {
 ///
 /// # Safety
 ///
-/// As for [`core::ptr::copy_nonoverlapping`].
+/// Both buffers must be valid for `len` bytes, and apart.
 #[inline(always)]
-pub(super) unsafe fn copy(dest: *mut u8, src: *const u8, len: usize) {
-    // SAFETY: the caller's contract, and Rust keeps the direction flag clear.
+pub(super) unsafe fn copy(out: *mut u8, src: *const u8, len: usize) {
+    // SAFETY: the move keeps within both buffers, and Rust keeps the direction flag clear.
     unsafe {
         #[cfg(target_arch = "x86_64")]
-        asm!("rep movsb", inout("rdi") dest => _, inout("rsi") src => _, inout("rcx") len => _, options(nostack, preserves_flags));
+        asm!("rep movsb", inout("rdi") out => _, inout("rsi") src => _, inout("rcx") len => _, options(nostack, preserves_flags));
         // The compiler keeps esi for itself.
         #[cfg(target_arch = "x86")]
-        asm!("xchg esi, eax", "rep movsb", "mov esi, eax", inout("edi") dest => _, inout("eax") src => _, inout("ecx") len => _, options(nostack, preserves_flags));
+        asm!("xchg esi, eax", "rep movsb", "mov esi, eax", inout("edi") out => _, inout("eax") src => _, inout("ecx") len => _, options(nostack, preserves_flags));
     }
 }

@@ -5,7 +5,7 @@
 #     while a vector is left:   sum one vector, and store it
 #     if the length is ragged:  store `last`, overlapping the vector before it
 #
-# `last` is summed before anything is stored, because dest may be an input. So the overlap gets the
+# `last` is summed before anything is stored, because `out` may be an input. So the overlap gets the
 # same bytes twice. A check stores nothing: it ORs its sums together, and covers a ragged end with
 # one more step. An update is never ragged.
 #
@@ -80,16 +80,16 @@
 
 # Does `op` for `count` vectors. A check ORs its sums as a tree, so that each step waits for only
 # one instruction of the step before.
-.macro raid_xor_step count, offset, dest, inputs:vararg
+.macro raid_xor_step count, offset, out, inputs:vararg
   .if {op} == {UPDATE}
     raid_xor_update \count, \offset, \inputs
   .else
     raid_xor_sum 2, \count, \offset, \inputs
   .endif
   .if {op} == {FOLD}
-    raid_xor_each raid_xor_store, 2, \count, \dest+\offset
+    raid_xor_each raid_xor_store, 2, \count, \out+\offset
   .elseif {op} == {STREAM}
-    raid_xor_each raid_xor_stream, 2, \count, \dest+\offset
+    raid_xor_each raid_xor_stream, 2, \count, \out+\offset
   .elseif {op} == {CHECK}
     .if \count == 8
       raid_xor_or 6, 7
@@ -109,8 +109,8 @@
 .endm
 
 # Every pointer is just past its buffer's end, and `i` starts as minus the length. Within a loop, `i`
-# is the offset of the end of the bytes that this turn does. A check's `dest` is room for one vector.
-.macro raid_xor_pass i, dest, inputs:vararg
+# is the offset of the end of the bytes that this turn does. A check's `out` is room for one vector.
+.macro raid_xor_pass i, out, inputs:vararg
   .if {op} == {CHECK}
     raid_xor_clear 1
   .elseif {op} != {UPDATE}
@@ -130,7 +130,7 @@
       .if {prefetch} && (\step*{abreast}*{vector}) % 64 == 0
         raid_xor_prefetch \i+{prefetch}+\step*{abreast}*{vector}-{stride}, {input_count}, \inputs
       .endif
-      raid_xor_step {abreast}, \i+\step*{abreast}*{vector}-{stride}, \dest, \inputs
+      raid_xor_step {abreast}, \i+\step*{abreast}*{vector}-{stride}, \out, \inputs
     .endif
   .endr
     add \i, {stride}
@@ -142,7 +142,7 @@
     sub \i, {stride}-{vector}
     jg 6f
 5:  # The vector loop.
-    raid_xor_step 1, \i-{vector}, \dest, \inputs
+    raid_xor_step 1, \i-{vector}, \out, \inputs
     add \i, {vector}
     jle 5b
 6:  # Less than a vector is left.
@@ -154,7 +154,7 @@
     xor \i, \i
     jmp 5b
     .else
-    raid_xor_store 1, \dest-{vector}
+    raid_xor_store 1, \out-{vector}
     jmp 8f
 7:  # The length is ragged: sum `last`, out of the way of the usual case.
     raid_xor_sum 1, 1, 0-{vector}, \inputs
@@ -163,7 +163,7 @@
   .endif
 8:  # Done.
   .if {op} == {CHECK}
-    raid_xor_store 1, \dest
+    raid_xor_store 1, \out
   .elseif {op} == {STREAM}
     sfence
   .endif

@@ -69,7 +69,6 @@ impl<G> Spy<G> {
 unsafe impl<G: FpuGuard> FpuGuard for Spy<G> {
     /// So that every shape reaches the vector loops.
     const MIN_SECTION_BYTES: usize = 0;
-    const TAKES_PARTS: bool = G::TAKES_PARTS;
 
     fn supports(registers: RegisterSet) -> bool {
         G::supports(registers)

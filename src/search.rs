@@ -1,12 +1,15 @@
-//! Finds bad bytes and sectors by checking ever shorter spans. A check's loop does not say where a
-//! mismatch is. The search itself runs outside any section.
+//! Finds bad bytes and sectors by checking ever shorter spans, since a check's loop does not say
+//! exactly where a mismatch is. XOR and RAID 6 share it. The search runs outside any section.
 //!
-//! A `probe` checks one span. It returns `None` if the span is clean, and otherwise an offset in it
-//! that no bad byte comes before.
+//! A `probe` is a function that checks one span.
 
 use core::num::NonZeroUsize;
 
 use crate::pass::Span;
+
+/// A span is bad, and its first bad byte is at this offset or after it.
+#[derive(Clone, Copy)]
+pub(crate) struct BadFrom(pub(crate) usize);
 
 /// A bad span is checked again in this many parts.
 const PARTS: usize = 8;
@@ -14,7 +17,7 @@ const PARTS: usize = 8;
 /// After a clean span, a scrub tries one this many times as long.
 const GROWTH: usize = 16;
 
-/// Where the first bad `unit` starts in `bad`, a span that a probe has rejected with `clean_until`.
+/// Where the first bad `unit` starts in `bad`, a span that a probe has rejected.
 /// Units are counted from the span's start.
 ///
 /// Faulty memory may read right the second time. A mismatch once seen is still reported, at the
@@ -22,9 +25,9 @@ const GROWTH: usize = 16;
 #[inline]
 pub(crate) fn first_bad_unit(
     mut bad: Span,
-    mut clean_until: usize,
+    BadFrom(mut clean_until): BadFrom,
     unit: NonZeroUsize,
-    mut probe: impl FnMut(Span) -> Option<usize>,
+    mut probe: impl FnMut(Span) -> Result<(), BadFrom>,
 ) -> usize {
     'narrowing: loop {
         // A user's template may answer with any offset at all.
@@ -36,7 +39,7 @@ pub(crate) fn first_bad_unit(
         let part_len = (bad.len() / unit).div_ceil(PARTS).saturating_mul(unit.get());
         let mut left = bad;
         while let Some(part) = left.take_up_to(part_len) {
-            if let Some(offset) = probe(part) {
+            if let Err(BadFrom(offset)) = probe(part) {
                 (bad, clean_until) = (part, offset);
                 continue 'narrowing;
             }
@@ -57,15 +60,18 @@ impl BadSectors {
     /// It tries one sector, and then ever more at once. So a run of bad sectors is read only once,
     /// and a clean stripe takes only a few probes.
     #[inline]
-    pub(crate) fn next(&mut self, mut probe: impl FnMut(Span) -> Option<usize>) -> Option<usize> {
+    pub(crate) fn next(
+        &mut self,
+        mut probe: impl FnMut(Span) -> Result<(), BadFrom>,
+    ) -> Option<usize> {
         let (sector, mut reach) = (self.sector, self.sector.get());
         loop {
             let span = self.left.take_up_to(reach)?;
             match probe(span) {
-                None => reach = reach.saturating_mul(GROWTH),
-                Some(_) if span.len() <= sector.get() => return Some(span.start),
-                Some(clean_until) => {
-                    let found = first_bad_unit(span, clean_until, sector, probe);
+                Ok(()) => reach = reach.saturating_mul(GROWTH),
+                Err(_) if span.len() <= sector.get() => return Some(span.start),
+                Err(bad_from) => {
+                    let found = first_bad_unit(span, bad_from, sector, probe);
                     self.left.start = found.saturating_add(sector.get()).min(self.left.end);
                     return Some(found);
                 }
@@ -80,20 +86,21 @@ mod tests {
 
     #[test]
     fn a_mismatch_that_is_gone_at_a_second_look_is_still_reported() {
-        for mut faulty_reads in 0..=3_u32 {
-            let probe = |span: Span| {
-                faulty_reads = faulty_reads.checked_sub(1)?;
-                Some(span.start)
-            };
-            assert_eq!(first_bad_unit(Span::whole(1500), 64, NonZeroUsize::MIN, probe), 64);
+        for faulty_reads in 0..=3 {
+            let mut faults = 0..faulty_reads;
+            let probe = |span: Span| faults.next().map_or(Ok(()), |_| Err(BadFrom(span.start)));
+            assert_eq!(
+                first_bad_unit(Span::whole(1500), BadFrom(64), NonZeroUsize::MIN, probe),
+                64
+            );
         }
     }
 
     #[test]
     fn a_probe_that_answers_out_of_range_cannot_lead_the_search_out_of_it() {
         for (answer, expected) in [(0, 100), (usize::MAX, 199)] {
-            let bad = Span { start: 100, end: 200 };
-            assert_eq!(first_bad_unit(bad, answer, NonZeroUsize::MIN, |_| Some(answer)), expected);
+            let (bad, answer) = (Span { start: 100, end: 200 }, BadFrom(answer));
+            assert_eq!(first_bad_unit(bad, answer, NonZeroUsize::MIN, |_| Err(answer)), expected);
         }
     }
 
@@ -104,7 +111,7 @@ mod tests {
             let (mut scrub, mut asked) = (BadSectors { left: Span::whole(65536), sector }, 0);
             let mut probe = |span: Span| {
                 asked += 1;
-                ruined.then_some(span.start)
+                if ruined { Err(BadFrom(span.start)) } else { Ok(()) }
             };
             assert_eq!(core::iter::from_fn(|| scrub.next(&mut probe)).count(), bad_sectors);
             assert_eq!(asked, probes);
