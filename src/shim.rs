@@ -5,6 +5,7 @@ use core::pin::Pin;
 use std::time::Instant;
 
 use crate::arch::SaveArea;
+use crate::arch::guard_halves::SavesRegisters;
 pub use crate::fpu::NoGuard as HostFpu;
 use crate::fpu::{FpuGuard, RegisterSet};
 
@@ -15,7 +16,7 @@ pub struct SavingFpu(SaveArea);
 impl Default for SavingFpu {
     #[inline]
     fn default() -> Self {
-        const { Self(SaveArea::UNINIT) }
+        Self(SaveArea::UNINIT)
     }
 }
 

@@ -2,8 +2,8 @@
 
 use core::fmt;
 
-use super::native;
 use super::offer::{Choice, Policy};
+use super::{Architecture, Native, Offers};
 use crate::cpu::{Cpu, Facts, Features};
 use crate::fpu::{FpuGuard, NoGuard};
 use crate::registry::{MAX_BUILT_IN, Registry};
@@ -25,7 +25,7 @@ impl Cpu {
     /// Off x86, "a kernel" is a target whose `os` is `none` or `uefi`. So a user task that is built
     /// for one must use [`assume`](Self::assume) instead. Under Miri there are no features.
     pub fn detect() -> Self {
-        let facts = if cfg!(miri) { Facts::of(Features::empty()) } else { native::detect() };
+        let facts = if cfg!(miri) { Facts::of(Features::empty()) } else { Native::DETECT() };
         // SAFETY: these facts were read from this machine.
         unsafe { Self::from_facts(facts) }
     }
@@ -48,11 +48,8 @@ impl Cpu {
 impl Registry {
     /// Chooses a template for `cpu`: see [`arch_xor_init`](crate::arch_xor_init).
     pub fn arch_init<G: FpuGuard>(&self, cpu: Cpu) -> InitReport {
-        let table = const {
-            assert!(native::table::<G>().len() <= MAX_BUILT_IN);
-            native::table::<G>()
-        };
-        let choice = Choice { table, facts: cpu.facts().under::<G>() };
+        const { assert!(<Native as Offers<G>>::XOR.len() <= MAX_BUILT_IN) };
+        let choice = Choice { table: <Native as Offers<G>>::XOR, facts: cpu.facts().under::<G>() };
         self.install(&|index| choice.row(index), choice.chosen());
         InitReport(choice)
     }

@@ -1,16 +1,18 @@
 //! The stock guard: the same steps on every architecture.
 
-use super::native;
+use super::guard_halves::{ControlsUnit, SavesRegisters};
+use super::{Architecture, Native};
 
-/// Defines a guard from an architecture's save area and its `Control`, which does what needs
-/// privilege.
+type Control = <Native as Architecture>::Control;
+
+/// Defines a guard from the architecture's save area and a [`ControlsUnit`]. It is a macro, and not
+/// a generic type, so that RISC-V's two guards are plain types with a page of their own each.
 macro_rules! stock_guard {
     ($(#[$doc:meta])* $name:ident, $control:ty) => {
         $(#[$doc])*
         pub struct $name {
-            area: $crate::arch::native::SaveArea,
-            /// Set from `begin` to `end`.
-            control: core::mem::MaybeUninit<$control>,
+            area: $crate::arch::SaveArea,
+            control: $control,
             /// A section belongs to one CPU.
             not_send: core::marker::PhantomData<*mut ()>,
         }
@@ -48,14 +50,8 @@ macro_rules! stock_guard {
         impl Default for $name {
             #[inline]
             fn default() -> Self {
-                // A constant, so that an unoptimised build makes no copies of the save area.
-                const {
-                    Self {
-                        area: $crate::arch::native::SaveArea::UNINIT,
-                        control: core::mem::MaybeUninit::uninit(),
-                        not_send: core::marker::PhantomData,
-                    }
-                }
+                let (area, control) = (SavesRegisters::UNINIT, Default::default());
+                Self { area, control, not_send: core::marker::PhantomData }
             }
         }
 
@@ -67,7 +63,7 @@ macro_rules! stock_guard {
             fn supports(registers: $crate::RegisterSet) -> bool {
                 !cfg!(miri)
                     && <$control>::refusal(registers).is_none()
-                    && $crate::arch::native::SaveArea::prepare_for(registers)
+                    && $crate::arch::SaveArea::prepare_for(registers)
             }
 
             fn why_unsupported(registers: $crate::RegisterSet) -> &'static str {
@@ -75,16 +71,14 @@ macro_rules! stock_guard {
                 refusal.unwrap_or($crate::fpu::CANNOT_LEND)
             }
 
-            // Unoptimised, inlining would keep the locals of these two on the stack under the job.
-            #[cfg_attr(not(debug_assertions), inline(always))]
+            #[inline(always)]
             unsafe fn begin(self: core::pin::Pin<&mut Self>, registers: $crate::RegisterSet) -> bool {
                 let Self { area, control, .. } = self.get_mut();
                 // SAFETY: `supports` found that this code is privileged. `save` runs only once
                 // `enter` has switched the unit on, and `leave` only after `enter`.
                 unsafe {
-                    let (entered, usable) = <$control>::enter(registers);
-                    let control = control.write(entered);
-                    let open = usable && area.save(registers);
+                    *control = Default::default();
+                    let open = control.enter(registers) && area.save(registers);
                     if !open {
                         control.leave();
                     }
@@ -92,13 +86,13 @@ macro_rules! stock_guard {
                 }
             }
 
-            #[cfg_attr(not(debug_assertions), inline(always))]
+            #[inline(always)]
             unsafe fn end(self: core::pin::Pin<&mut Self>, registers: $crate::RegisterSet) {
                 let Self { area, control, .. } = self.get_mut();
                 // SAFETY: `begin` has entered, and saved these registers.
                 unsafe {
                     area.restore(registers);
-                    control.assume_init_ref().leave();
+                    control.leave();
                 }
             }
         }
@@ -122,7 +116,7 @@ stock_guard! {
     /// PowerPC that is not Book E; RISC-V's M-mode has `MachineFpu`. In a user program it supports
     /// nothing, so scalar code runs.
     /// [`arch_xor_init`](crate::arch_xor_init) lists what it cannot see for itself.
-    KernelFpu, native::Control
+    KernelFpu, Control
 }
 
 impl KernelFpu {
@@ -136,8 +130,8 @@ impl KernelFpu {
     /// now. That includes CPUs which start later, or wake from suspend.
     pub unsafe fn assume_all_cpus_enabled() {
         if !cfg!(miri) {
-            // SAFETY: the same promise.
-            unsafe { native::assume_all_cpus_enabled() }
+            // SAFETY: the caller promises that every CPU is set up as this one is.
+            unsafe { Control::assume_all_cpus_enabled() }
         }
     }
 }

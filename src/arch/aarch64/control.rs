@@ -4,6 +4,7 @@ use core::arch::asm;
 
 use super::detect::{read_register, scalable};
 use super::save::{SaveArea, sve_vector_bytes};
+use crate::arch::guard_halves::ControlsUnit;
 use crate::arch::{HOSTED, IN_USER_MODE};
 use crate::fpu::RegisterSet;
 
@@ -114,15 +115,15 @@ impl Traps {
 }
 
 /// What `enter` found.
-pub(in crate::arch) struct Control {
+#[derive(Default)]
+pub(crate) struct Control {
     daif: u64,
     /// Set if `enter` switched the unit on.
     traps: Option<Traps>,
 }
 
-impl Control {
-    /// Why this code cannot lend `registers` on this CPU.
-    pub(in crate::arch) fn refusal(registers: RegisterSet) -> Option<&'static str> {
+impl ControlsUnit for Control {
+    fn refusal(registers: RegisterSet) -> Option<&'static str> {
         if HOSTED {
             return Some(IN_USER_MODE);
         }
@@ -148,10 +149,7 @@ impl Control {
         }
     }
 
-    /// # Safety
-    ///
-    /// Needs EL1 or above, and nothing may rely on the unit being off.
-    pub(in crate::arch) unsafe fn enable_this_cpu() {
+    unsafe fn enable_this_cpu() {
         // SAFETY: the traps are changed only at EL1 or EL2, and only in their FP bits.
         unsafe {
             if !HOSTED && read_register!("CurrentEL") != CURRENT_EL3 {
@@ -160,39 +158,30 @@ impl Control {
         }
     }
 
-    /// Masks interrupts, switches the unit on, and says whether NEON may now be used.
-    ///
-    /// # Safety
-    ///
-    /// Needs EL1 or EL2. `leave` must follow, whatever the result.
     #[inline(never)]
-    pub(in crate::arch) unsafe fn enter(_: RegisterSet) -> (Self, bool) {
+    unsafe fn enter(&mut self, _: RegisterSet) -> bool {
         // SAFETY: this is EL1 or EL2. Interrupts go off first, so that the traps read are those of
         // the CPU that runs the section. SVCR is read only where SME exists and is enabled.
         unsafe {
-            let daif;
-            asm!("mrs {}, daif", "msr daifset, #0b0011", out(reg) daif, options(nostack, preserves_flags));
+            asm!("mrs {}, daif", "msr daifset, #0b0011", out(reg) self.daif, options(nostack, preserves_flags));
             let traps = Traps::read();
             if !traps.all_state_is_visible() {
-                return (Self { daif, traps: None }, false);
+                return false;
             }
-            let was_off = !traps.allow(CPACR_FP, CPTR_TFP);
-            if was_off {
+            if !traps.allow(CPACR_FP, CPTR_TFP) {
+                self.traps = Some(traps);
                 traps.with_fp_on(CPACR_FP).write();
             }
             // NEON is illegal in SME's streaming mode.
             let streaming = scalable().sme
                 && traps.allow(CPACR_SME, CPTR_TSM)
                 && read_register!("s3_3_c4_c2_2") & SVCR_STREAMING != 0;
-            (Self { daif, traps: if was_off { Some(traps) } else { None } }, !streaming)
+            !streaming
         }
     }
 
-    /// # Safety
-    ///
-    /// Must follow `enter`, once.
     #[inline(never)]
-    pub(in crate::arch) unsafe fn leave(&self) {
+    unsafe fn leave(&self) {
         // SAFETY: this is EL1 or EL2, and both steps put back what `enter` found.
         unsafe {
             if let Some(traps) = self.traps {

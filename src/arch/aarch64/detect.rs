@@ -21,7 +21,7 @@ const fn field(register: u64, lowest_bit: u32) -> u64 {
     (register >> lowest_bit) & 0xF
 }
 
-pub(in crate::arch) fn detect() -> Facts {
+pub(super) fn detect() -> Facts {
     #[cfg(feature = "std")]
     let told = (
         std::arch::is_aarch64_feature_detected!("neon"),

@@ -4,6 +4,7 @@ use core::arch::asm;
 use core::mem::MaybeUninit;
 
 use super::control::sve_is_on;
+use crate::arch::guard_halves::SavesRegisters;
 use crate::fpu::RegisterSet;
 
 /// `NeonFew` at SVE's longest, 2048 bits. That is also all of `Neon` up to 384 bits.
@@ -66,27 +67,16 @@ pub(super) unsafe fn sve_vector_bytes() -> usize {
     bytes
 }
 
-impl SaveArea {
-    pub(crate) const UNINIT: Self =
-        Self { room: MaybeUninit::uninit(), saved_sve: MaybeUninit::uninit() };
+impl SavesRegisters for SaveArea {
+    const UNINIT: Self = Self { room: MaybeUninit::uninit(), saved_sve: MaybeUninit::uninit() };
 
-    /// Whether it can save `registers`.
-    pub(crate) fn prepare_for(registers: RegisterSet) -> bool {
+    fn prepare_for(registers: RegisterSet) -> bool {
         matches!(registers, RegisterSet::Neon | RegisterSet::NeonFew)
     }
 
-    #[inline(always)]
-    pub(super) fn has_room(registers: RegisterSet, vector_bytes: usize) -> bool {
-        vector_bytes <= BYTES / if registers == RegisterSet::NeonFew { 3 } else { 16 }
-    }
-
     /// Saves the registers, or returns `false` if they are too long.
-    ///
-    /// # Safety
-    ///
-    /// The CPU must have NEON, switched on, and a kernel must be at EL1 or EL2.
     #[inline(never)]
-    pub(crate) unsafe fn save(&mut self, registers: RegisterSet) -> bool {
+    unsafe fn save(&mut self, registers: RegisterSet) -> bool {
         // SAFETY: SVE's instructions run only if it is on, and the registers fit the aligned room.
         unsafe {
             let sve = sve_is_on();
@@ -99,12 +89,16 @@ impl SaveArea {
         true
     }
 
-    /// # Safety
-    ///
-    /// Must follow a successful [`Self::save`] of the same registers, with the units still on.
     #[inline(never)]
-    pub(crate) unsafe fn restore(&mut self, registers: RegisterSet) {
+    unsafe fn restore(&mut self, registers: RegisterSet) {
         // SAFETY: this takes the branch that `save` took, and reads what it wrote.
         unsafe { transfer!("ldr", registers, self.saved_sve.assume_init(), self.room.as_ptr()) };
+    }
+}
+
+impl SaveArea {
+    #[inline(always)]
+    pub(super) fn has_room(registers: RegisterSet, vector_bytes: usize) -> bool {
+        vector_bytes <= BYTES / if registers == RegisterSet::NeonFew { 3 } else { 16 }
     }
 }

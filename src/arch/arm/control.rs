@@ -7,6 +7,7 @@ use core::arch::asm;
 
 use super::system::{self, Access, read_register};
 use crate::arch::IN_USER_MODE;
+use crate::arch::guard_halves::ControlsUnit;
 use crate::fpu::RegisterSet;
 
 const FPEXC_ENABLED: u32 = 1 << 30;
@@ -24,7 +25,7 @@ unsafe fn read_fpexc() -> u32 {
 
 /// # Safety
 ///
-/// As for [`read_fpexc`], and only EN may change.
+/// Needs a privileged mode of ARMv7, with access to the FPU. Only EN may change.
 #[inline(always)]
 unsafe fn write_fpexc(bits: u32) {
     // SAFETY: the caller's contract. The change takes effect before any vector instruction.
@@ -35,15 +36,15 @@ unsafe fn write_fpexc(bits: u32) {
 }
 
 /// What `enter` found.
-pub(in crate::arch) struct Control {
+#[derive(Default)]
+pub(crate) struct Control {
     cpsr: u32,
     /// Set if `enter` switched the unit on.
     fpexc: Option<u32>,
 }
 
-impl Control {
-    /// Why this code cannot lend NEON's registers on this CPU.
-    pub(in crate::arch) fn refusal(_: RegisterSet) -> Option<&'static str> {
+impl ControlsUnit for Control {
+    fn refusal(_: RegisterSet) -> Option<&'static str> {
         if !system::is_privileged() {
             return Some(IN_USER_MODE);
         }
@@ -52,10 +53,7 @@ impl Control {
         (!allowed).then_some("CPACR or HCPTR has it off; call KernelFpu::enable_this_cpu first")
     }
 
-    /// # Safety
-    ///
-    /// Nothing may rely on the unit being off.
-    pub(in crate::arch) unsafe fn enable_this_cpu() {
+    unsafe fn enable_this_cpu() {
         // SAFETY: only a privileged mode of ARMv7 gets in, and FPEXC is reached only if it can be.
         unsafe {
             if system::is_privileged() && system::is_armv7() {
@@ -67,34 +65,26 @@ impl Control {
         }
     }
 
-    /// Masks interrupts, switches the unit on, and says whether NEON may now be used.
-    ///
-    /// # Safety
-    ///
-    /// Needs a privileged mode of ARMv7. `leave` must follow, whatever the result.
     #[inline(never)]
-    pub(in crate::arch) unsafe fn enter(_: RegisterSet) -> (Self, bool) {
+    unsafe fn enter(&mut self, _: RegisterSet) -> bool {
         // SAFETY: interrupts go off first, so that the access read is that of the CPU that runs the
         // section. FPEXC is reached only if it can be.
         unsafe {
-            let mut control = Self { cpsr: system::mask_interrupts(), fpexc: None };
+            self.cpsr = system::mask_interrupts();
             if !Access::read().allows_neon() {
-                return (control, false);
+                return false;
             }
             let fpexc = read_fpexc();
             if fpexc & (FPEXC_ENABLED | FPEXC_EXCEPTIONAL) == 0 {
                 write_fpexc(fpexc | FPEXC_ENABLED);
-                control.fpexc = Some(fpexc);
+                self.fpexc = Some(fpexc);
             }
-            (control, fpexc & FPEXC_EXCEPTIONAL == 0)
+            fpexc & FPEXC_EXCEPTIONAL == 0
         }
     }
 
-    /// # Safety
-    ///
-    /// Must follow `enter`, once.
     #[inline(never)]
-    pub(in crate::arch) unsafe fn leave(&self) {
+    unsafe fn leave(&self) {
         // SAFETY: both steps put back what `enter` found.
         unsafe {
             if let Some(fpexc) = self.fpexc {

@@ -10,7 +10,7 @@ const NONE: Facts = Facts::of(Features::empty());
 const NEON: Facts = Facts::of(Features::NEON);
 const UNKNOWN: Facts = Facts { unknown: Features::NEON, ..NONE };
 
-pub(in crate::arch) fn detect() -> Facts {
+pub(super) fn detect() -> Facts {
     if !system::is_privileged() {
         return hwcap::read()
             .map_or(UNKNOWN, |bits| if bits & HWCAP_NEON != 0 { NEON } else { NONE });

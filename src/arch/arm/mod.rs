@@ -1,4 +1,4 @@
-//! 32-bit Arm, from ARMv6 on, in A32 or Thumb-2. Cortex-M and older CPUs get `portable.rs`.
+//! 32-bit Arm, from ARMv6 on, in A32 or Thumb-2. Cortex-M and older CPUs get integer code.
 
 mod arm4regs;
 mod control;
@@ -7,36 +7,34 @@ mod neon;
 mod save;
 mod system;
 
-pub(super) use control::Control;
-pub(super) use detect::detect;
-pub(crate) use save::SaveArea;
-
 use self::arm4regs::XOR_BLOCK_ARM4REGS;
 use self::neon::Neon;
 use super::offer::{Offer, Policy};
+use super::{Architecture, Offers};
+use crate::cpu::Facts;
 use crate::fpu::FpuGuard;
-use crate::template::generic::{
-    XOR_BLOCK_8REGS, XOR_BLOCK_8REGS_P, XOR_BLOCK_32REGS, XOR_BLOCK_32REGS_P,
-};
+use crate::template::generic::*;
 
 pub(crate) mod templates {
     pub use super::arm4regs::XOR_BLOCK_ARM4REGS;
     pub use super::neon::neon;
 }
 
-/// Worst first.
-pub(super) const fn table<G: FpuGuard>() -> &'static [Offer] {
-    const {
-        &[
-            Offer::generic(&XOR_BLOCK_ARM4REGS, Policy::AlwaysCalibrated),
-            Offer::generic(&XOR_BLOCK_8REGS, Policy::AlwaysCalibrated),
-            Offer::generic(&XOR_BLOCK_8REGS_P, Policy::Listed),
-            Offer::generic(&XOR_BLOCK_32REGS, Policy::AlwaysCalibrated),
-            Offer::generic(&XOR_BLOCK_32REGS_P, Policy::Listed),
-            Offer::calibrated::<Neon, G>(),
-        ]
-    }
+pub(crate) struct Native;
+
+impl Architecture for Native {
+    type SaveArea = save::SaveArea;
+    type Control = control::Control;
+    const DETECT: fn() -> Facts = detect::detect;
 }
 
-/// The test costs a section only one read of a register.
-pub(super) unsafe fn assume_all_cpus_enabled() {}
+impl<G: FpuGuard> Offers<G> for Native {
+    const XOR: &[Offer] = &[
+        Offer::generic(&XOR_BLOCK_ARM4REGS, Policy::AlwaysCalibrated),
+        Offer::generic(&XOR_BLOCK_8REGS, Policy::AlwaysCalibrated),
+        Offer::generic(&XOR_BLOCK_8REGS_P, Policy::Listed),
+        Offer::generic(&XOR_BLOCK_32REGS, Policy::AlwaysCalibrated),
+        Offer::generic(&XOR_BLOCK_32REGS_P, Policy::Listed),
+        Offer::calibrated::<Neon, G>(),
+    ];
+}

@@ -3,23 +3,20 @@
 use core::arch::asm;
 use core::mem::MaybeUninit;
 
+use crate::arch::guard_halves::SavesRegisters;
 use crate::fpu::RegisterSet;
 
 pub(crate) struct SaveArea(MaybeUninit<[u64; 16]>);
 
-impl SaveArea {
-    pub(crate) const UNINIT: Self = Self(MaybeUninit::uninit());
+impl SavesRegisters for SaveArea {
+    const UNINIT: Self = Self(MaybeUninit::uninit());
 
-    /// Whether it can save `registers`.
-    pub(crate) fn prepare_for(registers: RegisterSet) -> bool {
+    fn prepare_for(registers: RegisterSet) -> bool {
         registers == RegisterSet::Neon
     }
 
-    /// # Safety
-    ///
-    /// The CPU must have NEON, switched on.
     #[inline(never)]
-    pub(crate) unsafe fn save(&mut self, _: RegisterSet) -> bool {
+    unsafe fn save(&mut self, _: RegisterSet) -> bool {
         // SAFETY: the unit is on, and the registers fit the aligned room.
         unsafe {
             asm!(".fpu neon", "vstm {}, {{d16-d31}}", in(reg) self.0.as_mut_ptr(), options(nostack, preserves_flags));
@@ -27,11 +24,8 @@ impl SaveArea {
         true
     }
 
-    /// # Safety
-    ///
-    /// Must follow [`Self::save`], with the unit still on.
     #[inline(never)]
-    pub(crate) unsafe fn restore(&mut self, _: RegisterSet) {
+    unsafe fn restore(&mut self, _: RegisterSet) {
         // SAFETY: this reads what `save` wrote.
         unsafe {
             asm!(

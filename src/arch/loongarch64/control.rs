@@ -3,6 +3,7 @@
 use core::arch::asm;
 
 use super::detect::{FP, LASX, LSX, units};
+use crate::arch::guard_halves::ControlsUnit;
 use crate::arch::{HOSTED, IN_USER_MODE};
 use crate::fpu::RegisterSet;
 
@@ -26,14 +27,14 @@ unsafe fn exchange<const REGISTER: u32>(mut bits: usize, mask: usize) -> usize {
 }
 
 /// What `enter` found.
-pub(in crate::arch) struct Control {
+#[derive(Default)]
+pub(crate) struct Control {
     crmd: usize,
     euen: usize,
 }
 
-impl Control {
-    /// Why this code cannot lend `registers` on this CPU.
-    pub(in crate::arch) fn refusal(registers: RegisterSet) -> Option<&'static str> {
+impl ControlsUnit for Control {
+    fn refusal(registers: RegisterSet) -> Option<&'static str> {
         if HOSTED {
             return Some(IN_USER_MODE);
         }
@@ -43,36 +44,26 @@ impl Control {
         (!is_on).then_some("EUEN has it off; call KernelFpu::enable_this_cpu first")
     }
 
-    /// # Safety
-    ///
-    /// Needs PLV0, and nothing may rely on the units being off.
-    pub(in crate::arch) unsafe fn enable_this_cpu() {
+    unsafe fn enable_this_cpu() {
         if !HOSTED {
             // SAFETY: the caller's contract, and the CPU has these units.
             unsafe { exchange::<EUEN>(usize::MAX, units().into()) };
         }
     }
 
-    /// Masks interrupts, and switches the units on. That includes LASX for `Lsx` too, because the
-    /// upper halves of the registers must be saved.
-    ///
-    /// # Safety
-    ///
-    /// Needs PLV0. `leave` must follow.
+    /// It switches LASX on for `Lsx` too, because the upper halves of the registers must be saved.
     #[inline(always)]
-    pub(in crate::arch) unsafe fn enter(_: RegisterSet) -> (Self, bool) {
+    unsafe fn enter(&mut self, _: RegisterSet) -> bool {
         // SAFETY: interrupts go off first, so the units are those of the CPU that runs the section.
         unsafe {
-            let crmd = exchange::<CRMD>(0, CRMD_INTERRUPTS_ON);
-            (Self { crmd, euen: exchange::<EUEN>(usize::MAX, units().into()) }, true)
+            self.crmd = exchange::<CRMD>(0, CRMD_INTERRUPTS_ON);
+            self.euen = exchange::<EUEN>(usize::MAX, units().into());
         }
+        true
     }
 
-    /// # Safety
-    ///
-    /// Must follow `enter`, once.
     #[inline(always)]
-    pub(in crate::arch) unsafe fn leave(&self) {
+    unsafe fn leave(&self) {
         // SAFETY: both steps put back what `enter` found.
         unsafe {
             exchange::<EUEN>(self.euen, (FP | LSX | LASX).into());

@@ -32,7 +32,7 @@ fn facts(lsx: bool, lasx: bool, allows_misaligned: bool) -> Facts {
     Facts { needs_alignment: !allows_misaligned, ..Facts::of(present) }
 }
 
-pub(in crate::arch) fn detect() -> Facts {
+pub(super) fn detect() -> Facts {
     if let Some(bits) = hwcap::read() {
         return facts(bits & HWCAP_LSX != 0, bits & HWCAP_LASX != 0, bits & HWCAP_MISALIGNED != 0);
     }

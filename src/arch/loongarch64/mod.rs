@@ -5,34 +5,32 @@ mod detect;
 mod lsx;
 mod save;
 
-pub(super) use control::Control;
-pub(super) use detect::detect;
-pub(crate) use save::SaveArea;
-
 use self::lsx::{Lasx, Lsx};
 use super::offer::{Offer, Policy};
+use super::{Architecture, Offers};
+use crate::cpu::Facts;
 use crate::fpu::FpuGuard;
-use crate::template::generic::{
-    XOR_BLOCK_8REGS, XOR_BLOCK_8REGS_P, XOR_BLOCK_32REGS, XOR_BLOCK_32REGS_P,
-};
+use crate::template::generic::*;
 
 pub(crate) mod templates {
     pub use super::lsx::{lasx, lsx};
 }
 
-/// Worst first.
-pub(super) const fn table<G: FpuGuard>() -> &'static [Offer] {
-    const {
-        &[
-            Offer::generic(&XOR_BLOCK_8REGS, Policy::AlwaysCalibrated),
-            Offer::generic(&XOR_BLOCK_8REGS_P, Policy::AlwaysCalibrated),
-            Offer::generic(&XOR_BLOCK_32REGS, Policy::AlwaysCalibrated),
-            Offer::generic(&XOR_BLOCK_32REGS_P, Policy::AlwaysCalibrated),
-            Offer::new::<Lsx, G>(Policy::AlwaysCalibrated),
-            Offer::calibrated::<Lasx, G>(),
-        ]
-    }
+pub(crate) struct Native;
+
+impl Architecture for Native {
+    type SaveArea = save::SaveArea;
+    type Control = control::Control;
+    const DETECT: fn() -> Facts = detect::detect;
 }
 
-/// A section switches the units on itself, and asks nothing.
-pub(super) unsafe fn assume_all_cpus_enabled() {}
+impl<G: FpuGuard> Offers<G> for Native {
+    const XOR: &[Offer] = &[
+        Offer::generic(&XOR_BLOCK_8REGS, Policy::AlwaysCalibrated),
+        Offer::generic(&XOR_BLOCK_8REGS_P, Policy::AlwaysCalibrated),
+        Offer::generic(&XOR_BLOCK_32REGS, Policy::AlwaysCalibrated),
+        Offer::generic(&XOR_BLOCK_32REGS_P, Policy::AlwaysCalibrated),
+        Offer::new::<Lsx, G>(Policy::AlwaysCalibrated),
+        Offer::calibrated::<Lasx, G>(),
+    ];
+}

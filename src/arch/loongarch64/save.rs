@@ -5,6 +5,7 @@ use core::arch::asm;
 use core::mem::MaybeUninit;
 
 use super::detect::{LASX, units};
+use crate::arch::guard_halves::SavesRegisters;
 use crate::fpu::RegisterSet;
 
 #[repr(C, align(16))]
@@ -38,31 +39,24 @@ macro_rules! transfer {
     };
 }
 
-impl SaveArea {
-    pub(crate) const UNINIT: Self = Self(MaybeUninit::uninit());
+impl SavesRegisters for SaveArea {
+    const UNINIT: Self = Self(MaybeUninit::uninit());
 
-    /// Whether it can save `registers`.
-    pub(crate) fn prepare_for(registers: RegisterSet) -> bool {
+    fn prepare_for(registers: RegisterSet) -> bool {
         // So that no section is the first to ask.
         units();
         matches!(registers, RegisterSet::Lsx | RegisterSet::Lasx)
     }
 
-    /// # Safety
-    ///
-    /// The CPU must have `registers`, with all its units switched on.
     #[inline(never)]
-    pub(crate) unsafe fn save(&mut self, registers: RegisterSet) -> bool {
+    unsafe fn save(&mut self, registers: RegisterSet) -> bool {
         // SAFETY: LASX's instructions run only if it is there, and the registers fit the room.
         unsafe { transfer!("st", registers, self.0.as_mut_ptr()) };
         true
     }
 
-    /// # Safety
-    ///
-    /// Must follow [`Self::save`] of the same registers, with the units still on.
     #[inline(never)]
-    pub(crate) unsafe fn restore(&mut self, registers: RegisterSet) {
+    unsafe fn restore(&mut self, registers: RegisterSet) {
         // SAFETY: this takes the branch that `save` took, and reads what it wrote.
         unsafe { transfer!("ld", registers, self.0.as_ptr()) };
     }

@@ -2,6 +2,7 @@
 
 use core::arch::asm;
 
+use crate::arch::guard_halves::ControlsUnit;
 use crate::arch::{HOSTED, IN_USER_MODE};
 use crate::fpu::RegisterSet;
 
@@ -44,13 +45,13 @@ unsafe fn write_interrupt_mask(msr: usize) {
 }
 
 /// What `enter` found.
-pub(in crate::arch) struct Control {
+#[derive(Default)]
+pub(crate) struct Control {
     msr: usize,
 }
 
-impl Control {
-    /// Why this code cannot lend vector registers on this CPU.
-    pub(in crate::arch) fn refusal(_: RegisterSet) -> Option<&'static str> {
+impl ControlsUnit for Control {
+    fn refusal(_: RegisterSet) -> Option<&'static str> {
         if HOSTED {
             return Some(IN_USER_MODE);
         }
@@ -66,26 +67,19 @@ impl Control {
         }
     }
 
-    /// # Safety
-    ///
-    /// Needs privilege, and nothing may rely on the unit being off.
-    pub(in crate::arch) unsafe fn enable_this_cpu() {
+    unsafe fn enable_this_cpu() {
         // SAFETY: this is a kernel on Book S. VEC has no effect on a CPU without the unit.
         unsafe {
             if !HOSTED && read_msr() & MSR_SF != 0 {
-                let (Self { msr }, _) = Self::enter(RegisterSet::Altivec);
-                Self { msr: msr | MSR_VEC }.leave();
+                let mut found = Self::default();
+                found.enter(RegisterSet::Altivec);
+                Self { msr: found.msr | MSR_VEC }.leave();
             }
         }
     }
 
-    /// Masks interrupts, switches the unit on, and says that it may now be used.
-    ///
-    /// # Safety
-    ///
-    /// Needs privilege on Book S. `leave` must follow.
     #[inline(always)]
-    pub(in crate::arch) unsafe fn enter(_: RegisterSet) -> (Self, bool) {
+    unsafe fn enter(&mut self, _: RegisterSet) -> bool {
         // SAFETY: the caller's contract. The register is read again once interrupts are off,
         // because a task switch before that may have turned a unit off.
         unsafe {
@@ -95,15 +89,13 @@ impl Control {
             if masked & MSR_VEC == 0 {
                 write_msr(masked | MSR_VEC);
             }
-            (Self { msr: masked | (before & MSR_EE) }, true)
+            self.msr = masked | (before & MSR_EE);
         }
+        true
     }
 
-    /// # Safety
-    ///
-    /// Must follow `enter`, once.
     #[inline(always)]
-    pub(in crate::arch) unsafe fn leave(&self) {
+    unsafe fn leave(&self) {
         // SAFETY: both steps put back what `enter` found, and interrupts are off until the last.
         unsafe {
             if self.msr & MSR_VEC == 0 {

@@ -8,7 +8,7 @@ use crate::cpu::{Facts, Features};
 
 const HWCAP_ALTIVEC: core::ffi::c_ulong = 1 << 28;
 
-pub(in crate::arch) fn detect() -> Facts {
+pub(super) fn detect() -> Facts {
     let has_altivec = if HOSTED {
         hwcap::read().map(|bits| bits & HWCAP_ALTIVEC != 0)
     } else {

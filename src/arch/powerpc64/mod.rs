@@ -5,33 +5,31 @@ mod control;
 mod detect;
 mod save;
 
-pub(super) use control::Control;
-pub(super) use detect::detect;
-pub(crate) use save::SaveArea;
-
 use self::altivec::Altivec;
 use super::offer::{Offer, Policy};
+use super::{Architecture, Offers};
+use crate::cpu::Facts;
 use crate::fpu::FpuGuard;
-use crate::template::generic::{
-    XOR_BLOCK_8REGS, XOR_BLOCK_8REGS_P, XOR_BLOCK_32REGS, XOR_BLOCK_32REGS_P,
-};
+use crate::template::generic::*;
 
 pub(crate) mod templates {
     pub use super::altivec::altivec;
 }
 
-/// Worst first.
-pub(super) const fn table<G: FpuGuard>() -> &'static [Offer] {
-    const {
-        &[
-            Offer::generic(&XOR_BLOCK_8REGS, Policy::AlwaysCalibrated),
-            Offer::generic(&XOR_BLOCK_8REGS_P, Policy::AlwaysCalibrated),
-            Offer::generic(&XOR_BLOCK_32REGS, Policy::AlwaysCalibrated),
-            Offer::generic(&XOR_BLOCK_32REGS_P, Policy::AlwaysCalibrated),
-            Offer::calibrated::<Altivec, G>(),
-        ]
-    }
+pub(crate) struct Native;
+
+impl Architecture for Native {
+    type SaveArea = save::SaveArea;
+    type Control = control::Control;
+    const DETECT: fn() -> Facts = detect::detect;
 }
 
-/// A section has to read the MSR anyway, to mask interrupts.
-pub(super) unsafe fn assume_all_cpus_enabled() {}
+impl<G: FpuGuard> Offers<G> for Native {
+    const XOR: &[Offer] = &[
+        Offer::generic(&XOR_BLOCK_8REGS, Policy::AlwaysCalibrated),
+        Offer::generic(&XOR_BLOCK_8REGS_P, Policy::AlwaysCalibrated),
+        Offer::generic(&XOR_BLOCK_32REGS, Policy::AlwaysCalibrated),
+        Offer::generic(&XOR_BLOCK_32REGS_P, Policy::AlwaysCalibrated),
+        Offer::calibrated::<Altivec, G>(),
+    ];
+}

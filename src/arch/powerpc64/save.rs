@@ -4,6 +4,7 @@
 use core::arch::asm;
 use core::mem::MaybeUninit;
 
+use crate::arch::guard_halves::SavesRegisters;
 use crate::fpu::RegisterSet;
 
 /// Moves the registers to or from `$area`, with `stvx` or `lvx`.
@@ -26,31 +27,22 @@ macro_rules! transfer {
 #[repr(align(16))]
 pub(crate) struct SaveArea(MaybeUninit<[[u8; 16]; 11]>);
 
-impl SaveArea {
-    pub(crate) const UNINIT: Self = Self(MaybeUninit::uninit());
+impl SavesRegisters for SaveArea {
+    const UNINIT: Self = Self(MaybeUninit::uninit());
 
-    /// Whether it can save `registers`.
-    pub(crate) fn prepare_for(registers: RegisterSet) -> bool {
+    fn prepare_for(registers: RegisterSet) -> bool {
         registers == RegisterSet::Altivec
     }
 
-    /// Saves the registers, and never declines.
-    ///
-    /// # Safety
-    ///
-    /// The CPU must have AltiVec, switched on.
     #[inline(never)]
-    pub(crate) unsafe fn save(&mut self, _: RegisterSet) -> bool {
+    unsafe fn save(&mut self, _: RegisterSet) -> bool {
         // SAFETY: the unit is on, and the area is aligned and has room.
         unsafe { transfer!("stvx", self.0,) };
         true
     }
 
-    /// # Safety
-    ///
-    /// Must follow [`Self::save`], with the unit still on.
     #[inline(never)]
-    pub(crate) unsafe fn restore(&mut self, _: RegisterSet) {
+    unsafe fn restore(&mut self, _: RegisterSet) {
         // SAFETY: this reads what `save` wrote.
         unsafe {
             transfer!("lvx", self.0, "v0" "v1" "v2" "v3" "v4" "v5" "v6" "v7" "v8" "v9" "v10")

@@ -2,6 +2,7 @@
 
 use core::arch::asm;
 
+use crate::arch::guard_halves::ControlsUnit;
 use crate::arch::{HOSTED, IN_USER_MODE};
 use crate::fpu::RegisterSet;
 
@@ -10,7 +11,8 @@ const VS: usize = 0b11 << 9;
 const VS_INITIAL: usize = 0b01 << 9;
 
 /// What `enter` found.
-pub(in crate::arch) struct Control<const MACHINE: bool> {
+#[derive(Default)]
+pub(crate) struct Control<const MACHINE: bool> {
     status: usize,
 }
 
@@ -19,16 +21,14 @@ impl<const MACHINE: bool> Control<MACHINE> {
     const STATUS: usize = if MACHINE { 0x300 } else { 0x100 };
     /// MIE or SIE.
     const INTERRUPTS_ON: usize = if MACHINE { 1 << 3 } else { 1 << 1 };
+}
 
-    /// Why this code cannot lend vector registers.
-    pub(in crate::arch) fn refusal(_: RegisterSet) -> Option<&'static str> {
+impl<const MACHINE: bool> ControlsUnit for Control<MACHINE> {
+    fn refusal(_: RegisterSet) -> Option<&'static str> {
         HOSTED.then_some(IN_USER_MODE)
     }
 
-    /// # Safety
-    ///
-    /// Needs the guard's mode, and nothing may rely on the unit being off.
-    pub(in crate::arch) unsafe fn enable_this_cpu() {
+    unsafe fn enable_this_cpu() {
         if HOSTED {
             return;
         }
@@ -42,14 +42,9 @@ impl<const MACHINE: bool> Control<MACHINE> {
         }
     }
 
-    /// Masks interrupts, switches the unit on, and says whether it stayed on.
-    ///
-    /// # Safety
-    ///
-    /// Needs the guard's mode. `leave` must follow, whatever the result.
     #[inline(always)]
-    pub(in crate::arch) unsafe fn enter(_: RegisterSet) -> (Self, bool) {
-        let (status, now): (usize, usize);
+    unsafe fn enter(&mut self, _: RegisterSet) -> bool {
+        let now: usize;
         // SAFETY: this mode may change both fields. Interrupts go off first, so the unit is that of
         // the hart that runs the section.
         unsafe {
@@ -57,7 +52,7 @@ impl<const MACHINE: bool> Control<MACHINE> {
                 "csrrci {before}, {status}, {interrupts_on}",
                 "csrs {status}, {vs}",
                 "csrr {now}, {status}",
-                before = out(reg) status,
+                before = out(reg) self.status,
                 now = lateout(reg) now,
                 status = const Self::STATUS,
                 interrupts_on = const Self::INTERRUPTS_ON,
@@ -65,14 +60,11 @@ impl<const MACHINE: bool> Control<MACHINE> {
                 options(nostack, preserves_flags),
             );
         }
-        (Self { status }, now & VS != 0)
+        now & VS != 0
     }
 
-    /// # Safety
-    ///
-    /// Must follow `enter`, once, with the registers restored: a clean unit is marked clean again.
     #[inline(always)]
-    pub(in crate::arch) unsafe fn leave(&self) {
+    unsafe fn leave(&self) {
         // SAFETY: this mode may change both fields, and both steps put back what `enter` found.
         unsafe {
             asm!(

@@ -4,7 +4,7 @@
 use crate::arch::hwcap;
 use crate::cpu::{Facts, Features};
 
-pub(in crate::arch) fn detect() -> Facts {
+pub(super) fn detect() -> Facts {
     let Some(hwcap) = hwcap::read() else {
         return Facts { unknown: Features::V, ..Facts::of(Features::empty()) };
     };

@@ -4,6 +4,7 @@ use core::arch::asm;
 use core::mem::MaybeUninit;
 
 use super::detect::is_version_1;
+use crate::arch::guard_halves::SavesRegisters;
 use crate::fpu::RegisterSet;
 
 /// The most bytes in each of the groups at v16 and v24. That is all of `Rvv` up to VLEN 256, and
@@ -78,22 +79,16 @@ pub(crate) struct SaveArea {
     settings: MaybeUninit<Settings>,
 }
 
-impl SaveArea {
-    pub(crate) const UNINIT: Self =
-        Self { groups: MaybeUninit::uninit(), settings: MaybeUninit::uninit() };
+impl SavesRegisters for SaveArea {
+    const UNINIT: Self = Self { groups: MaybeUninit::uninit(), settings: MaybeUninit::uninit() };
 
-    /// Whether it can save `registers`, if they are short enough.
-    pub(crate) fn prepare_for(registers: RegisterSet) -> bool {
+    fn prepare_for(registers: RegisterSet) -> bool {
         matches!(registers, RegisterSet::Rvv | RegisterSet::RvvFew)
     }
 
     /// Saves the registers, or returns `false` if they are too long, or V is not version 1.0.
-    ///
-    /// # Safety
-    ///
-    /// The hart must have V, switched on.
     #[inline(never)]
-    pub(crate) unsafe fn save(&mut self, registers: RegisterSet) -> bool {
+    unsafe fn save(&mut self, registers: RegisterSet) -> bool {
         // SAFETY: the unit is on. The settings are saved before any instruction changes them, and
         // the groups are stored only if they fit.
         unsafe {
@@ -117,18 +112,17 @@ impl SaveArea {
         }
     }
 
-    /// # Safety
-    ///
-    /// Must follow a successful [`Self::save`] of the same registers, with the unit still on.
     #[inline(never)]
-    pub(crate) unsafe fn restore(&mut self, registers: RegisterSet) {
+    unsafe fn restore(&mut self, registers: RegisterSet) {
         // SAFETY: this reads what `save` wrote, in groups of the same size.
         unsafe {
             transfer!("vle8.v", registers, self.groups);
             self.restore_settings();
         }
     }
+}
 
+impl SaveArea {
     /// # Safety
     ///
     /// The unit must be on, and the settings saved.

@@ -2,8 +2,9 @@
 
 use core::arch::asm;
 
-use super::detect::{detect, promised_xcr0, units};
+use super::detect::{detect, promise_xcr0, promised_xcr0, units};
 use crate::arch::IN_USER_MODE;
+use crate::arch::guard_halves::ControlsUnit;
 use crate::fpu::RegisterSet;
 
 const EFLAGS_IF: usize = 1 << 9;
@@ -15,14 +16,14 @@ const CR4_OSXMMEXCPT: usize = 1 << 10;
 const CR4_OSXSAVE: usize = 1 << 18;
 
 /// What `enter` changed.
-pub(in crate::arch) struct Control {
+#[derive(Default)]
+pub(crate) struct Control {
     /// `EFLAGS_IF` if it cleared that flag, and `CR0_TS` if that one.
     cleared: usize,
 }
 
-impl Control {
-    /// Why this code cannot lend `registers` on this CPU.
-    pub(in crate::arch) fn refusal(registers: RegisterSet) -> Option<&'static str> {
+impl ControlsUnit for Control {
+    fn refusal(registers: RegisterSet) -> Option<&'static str> {
         if !in_ring_0() {
             return Some(IN_USER_MODE);
         }
@@ -43,10 +44,7 @@ impl Control {
         }
     }
 
-    /// # Safety
-    ///
-    /// Nothing may rely on the units being off.
-    pub(in crate::arch) unsafe fn enable_this_cpu() {
+    unsafe fn enable_this_cpu() {
         let units = units();
         if !in_ring_0() || !units.x87 {
             return;
@@ -70,13 +68,14 @@ impl Control {
         }
     }
 
-    /// Masks interrupts, and returns whether `registers` may now be used, XCR0 aside.
-    ///
-    /// # Safety
-    ///
-    /// Needs ring 0. `leave` must follow, whatever the result.
+    unsafe fn assume_all_cpus_enabled() {
+        // SAFETY: the caller promises that every CPU is set up as this one is.
+        unsafe { promise_xcr0() }
+    }
+
+    /// XCR0 is left for `save` to test, as it needs the value too.
     #[inline(never)]
-    pub(in crate::arch) unsafe fn enter(registers: RegisterSet) -> (Self, bool) {
+    unsafe fn enter(&mut self, registers: RegisterSet) -> bool {
         // SAFETY: this is ring 0. Interrupts go off first, so that the control registers read are
         // those of the CPU that runs the section.
         unsafe {
@@ -95,15 +94,13 @@ impl Control {
             if ts != 0 {
                 asm!("clts", options(nostack, preserves_flags));
             }
-            (Self { cleared: (flags & EFLAGS_IF) | ts }, set_up)
+            self.cleared = (flags & EFLAGS_IF) | ts;
+            set_up
         }
     }
 
-    /// # Safety
-    ///
-    /// Must follow `enter`, once.
     #[inline(never)]
-    pub(in crate::arch) unsafe fn leave(&self) {
+    unsafe fn leave(&self) {
         // SAFETY: this is ring 0, and both steps put back what `enter` found.
         unsafe {
             if self.cleared & CR0_TS != 0 {

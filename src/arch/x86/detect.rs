@@ -11,7 +11,7 @@ use core::sync::atomic::{AtomicU8, AtomicU32};
 use super::decode::{Leaf, Units, XSAVE_LEAF, decode};
 use crate::cpu::{Facts, Features};
 
-pub(in crate::arch) fn detect() -> Facts {
+pub(super) fn detect() -> Facts {
     // SAFETY: `decode` reads XCR0 only when OSXSAVE is set.
     decode(|leaf| cpuid(leaf, 0), || unsafe { xcr0() })
 }
@@ -89,14 +89,14 @@ static PROMISED_XCR0: AtomicU32 = AtomicU32::new(0);
 
 /// # Safety
 ///
-/// See [`KernelFpu::assume_all_cpus_enabled`](crate::KernelFpu::assume_all_cpus_enabled).
-pub(in crate::arch) unsafe fn assume_all_cpus_enabled() {
+/// From now on, every CPU that runs a job must have the CR4 and XCR0 that this one has.
+pub(super) unsafe fn promise_xcr0() {
     // SAFETY: `decode` sets `enabled` only when OSXSAVE is set.
     let xcr0 = if detect().enabled.is_some() { unsafe { xcr0() } } else { 1 };
     PROMISED_XCR0.store(xcr0, Relaxed);
 }
 
-/// What [`assume_all_cpus_enabled`] found, if it has been called.
+/// What [`promise_xcr0`] found, if it has been called.
 #[inline(always)]
 pub(super) fn promised_xcr0() -> Option<u32> {
     match PROMISED_XCR0.load(Relaxed) {

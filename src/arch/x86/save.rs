@@ -7,6 +7,7 @@ use super::decode::XCR0_AVX;
 #[cfg(target_arch = "x86_64")]
 use super::decode::XCR0_AVX512;
 use super::detect::{find_zmm_test, promised_xcr0, xcr0, zmm_may_be_live};
+use crate::arch::guard_halves::SavesRegisters;
 use crate::fpu::RegisterSet;
 use crate::pass::first_line;
 
@@ -67,15 +68,14 @@ macro_rules! clean_up_for_sse {
     };
 }
 
-impl SaveArea {
-    pub(crate) const UNINIT: Self = Self {
+impl SavesRegisters for SaveArea {
+    const UNINIT: Self = Self {
         room: MaybeUninit::uninit(),
         line_offset: MaybeUninit::uninit(),
         live: MaybeUninit::uninit(),
     };
 
-    /// Whether it can save `registers`.
-    pub(crate) fn prepare_for(registers: RegisterSet) -> bool {
+    fn prepare_for(registers: RegisterSet) -> bool {
         match registers {
             RegisterSet::Mmx => cfg!(target_arch = "x86"),
             RegisterSet::Xmm => true,
@@ -91,12 +91,8 @@ impl SaveArea {
     }
 
     /// Saves `registers`, or returns `false` if this CPU's XCR0 does not enable them.
-    ///
-    /// # Safety
-    ///
-    /// The CPU must have `registers`, with CR0 and CR4 set up for them.
     #[inline(always)]
-    pub(crate) unsafe fn save(&mut self, registers: RegisterSet) -> bool {
+    unsafe fn save(&mut self, registers: RegisterSet) -> bool {
         let room = first_line(&mut self.room);
         self.line_offset.write(room.addr().wrapping_sub(self.room.as_ptr().addr()) as u8);
         // SAFETY: CR0 and CR4 allow these registers, the arms that need XCR0 test it, and each
@@ -121,11 +117,8 @@ impl SaveArea {
         true
     }
 
-    /// # Safety
-    ///
-    /// Must follow a successful [`Self::save`] of the same registers, with the unit still on.
     #[inline(always)]
-    pub(crate) unsafe fn restore(&mut self, registers: RegisterSet) {
+    unsafe fn restore(&mut self, registers: RegisterSet) {
         // SAFETY: the unit is on, and each arm reads what `save` wrote.
         unsafe {
             let room = self.saved_line();
@@ -146,7 +139,9 @@ impl SaveArea {
             }
         }
     }
+}
 
+impl SaveArea {
     /// # Safety
     ///
     /// Must follow [`Self::save`].
@@ -161,7 +156,7 @@ impl SaveArea {
     ///
     /// # Safety
     ///
-    /// As for [`Self::save`].
+    /// The CPU must have AVX, with CR0 and CR4 set up for it.
     #[inline(never)]
     unsafe fn save_low_registers(&mut self) -> bool {
         // SAFETY: CR4.OSXSAVE is set, and XCR0 is tested before any AVX instruction. The stores are
@@ -231,7 +226,7 @@ impl SaveArea {
 
     /// # Safety
     ///
-    /// As for [`Self::restore`].
+    /// It must follow a `save_low_registers` that returned `true`, with the unit still on.
     #[inline(never)]
     unsafe fn restore_low_registers(&mut self) {
         // SAFETY: `save_low_registers` wrote `live`, and the registers in the form that it names.

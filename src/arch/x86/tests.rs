@@ -3,7 +3,8 @@
 use std::string::String;
 use std::vec::Vec;
 
-use super::table;
+use super::Native;
+use crate::arch::Offers;
 use crate::arch::offer::Choice;
 use crate::cpu::{Facts, Features};
 use crate::fpu::{NoGuard, RegisterSet};
@@ -15,7 +16,7 @@ const AVX_CPU: Features = SSE_CPU.union(Features::AVX);
 const AVX512_CPU: Features = AVX_CPU.union(Features::AVX512F);
 
 fn choice(facts: Facts) -> Choice {
-    Choice { table: table::<NoGuard>(), facts }
+    Choice { table: <Native as Offers<NoGuard>>::XOR, facts }
 }
 
 /// `facts`, under a guard that lends the registers of `features`.
