@@ -3,7 +3,14 @@
 //!
 //! The defaults lend nothing. They make `()` both halves where there is no vector unit.
 
+use core::sync::atomic::AtomicBool;
+use core::sync::atomic::Ordering::Relaxed;
+
 use crate::fpu::RegisterSet;
+
+/// The kernel's word that no higher level traps the unit, though it is off outside sections.
+/// Without that word, the guard only uses a unit that init found on.
+pub(super) static UNIT_IS_GIVEN: AtomicBool = AtomicBool::new(false);
 
 /// The half that needs privilege. Its value is what `enter` found, for `leave` to put back.
 pub(crate) trait ControlsUnit: Default {
@@ -12,12 +19,22 @@ pub(crate) trait ControlsUnit: Default {
         None
     }
 
-    /// Turns the unit on. In a user program it does nothing.
+    /// Lets sections use the unit, and opens nothing to user programs.
+    ///
+    /// # Safety
+    ///
+    /// A kernel must be at the guard's privilege level, and keep the promises that
+    /// [`KernelFpu::enable_this_cpu`](super::KernelFpu::enable_this_cpu) lists.
+    unsafe fn enable_this_cpu() {
+        UNIT_IS_GIVEN.store(true, Relaxed);
+    }
+
+    /// Turns the unit on, and leaves it on. In a user program it does nothing.
     ///
     /// # Safety
     ///
     /// A kernel must be at the guard's privilege level, and nothing may rely on the unit being off.
-    unsafe fn enable_this_cpu() {}
+    unsafe fn enable_for_all_code() {}
 
     /// Drops any test that a section makes only for the sake of a CPU that is not set up.
     ///

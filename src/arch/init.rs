@@ -17,7 +17,7 @@ impl Cpu {
     /// | x86 | CPUID and XCR0 | the same |
     /// | AArch64 | the ID registers | `std`'s detection, or else the target's features |
     /// | RISC-V | nothing: use [`assume`](Self::assume) | Linux's `AT_HWCAP` with `std` |
-    /// | 32-bit Arm | MVFR0 and MVFR1, once the FPU is on | Linux's `AT_HWCAP` with `std` |
+    /// | 32-bit Arm | MVFR0 and MVFR1, once the FPU is on or given to the guard | Linux's `AT_HWCAP` with `std` |
     /// | LoongArch | CPUCFG | Linux's `AT_HWCAP` with `std`, or else the target's features |
     /// | PowerPC | the model in PVR; for POWER6 or an unknown one, use [`assume`](Self::assume) | Linux's `AT_HWCAP` with `std` |
     /// | s390x | nothing: `xc` runs on all | the same |

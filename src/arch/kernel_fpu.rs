@@ -18,8 +18,46 @@ macro_rules! stock_guard {
         }
 
         impl $name {
-            /// Turns this CPU's vector unit on, as far as it has one. Call it on each CPU, and on
-            /// the boot CPU before init.
+            /// Gives this CPU's vector unit to the guard alone. Call it on each CPU, and on the boot
+            /// CPU before init. Calling it again changes nothing.
+            ///
+            /// Afterwards a user program can reach no register that it could not before. A unit
+            /// that was off is on only while a job is using it. One that the kernel or its
+            /// firmware has turned on, even in part, is left as it is.
+            ///
+            /// | Architecture | Does |
+            /// |---|---|
+            /// | x86, if SSE is off | Sets CR0.TS, and behind it enables SSE, AVX and AVX-512. **The x87 then traps too**, and each section writes CR0 twice. |
+            /// | x86, if CR4.OSFXSR or OSXSAVE is set, or only CR0.TS | Nothing, unless CR0.EM is set. An FXSAVE kernel stays at SSE, and XCR0 is not widened. |
+            /// | AArch64 | Unless FPEN is 0b11, changes CPACR_EL1's ZEN and SMEN from 0b00 to 0b10. Both values trap, and the second tells the guard that no task has SVE or SME state. |
+            /// | any other | Changes no register. |
+            ///
+            /// A guard of your own, and hard-float code, need
+            /// [`enable_for_all_code`](Self::enable_for_all_code) or your own set-up instead.
+            ///
+            /// # Safety
+            ///
+            /// The caller must run at the guard's privilege level, and stay on this CPU during the
+            /// call. No higher level, such as a hypervisor, may trap the unit on any CPU.
+            ///
+            /// - On x86, a kernel that has left SSE off must from now on run no x87 instruction,
+            ///   and keep CR0.TS set. Clearing it would open every vector register.
+            /// - On AArch64, a kernel that later gives SVE or SME to a task must write both bits of
+            ///   ZEN or SMEN. At EL2 with E2H clear, no job may run while CPTR_EL2 hides a guest's
+            ///   SVE or SME state.
+            pub unsafe fn enable_this_cpu() {
+                if !cfg!(miri) {
+                    // SAFETY: the caller is privileged, and has made the promises above.
+                    unsafe { <$control>::enable_this_cpu() }
+                }
+            }
+
+            /// Turns this CPU's vector unit on for all code, user programs included. Call it on
+            /// each CPU, and on the boot CPU before init.
+            ///
+            /// It is for a kernel that has no user programs, or switches all their vector
+            /// registers. In any other, one task would see and damage another's. That goes for SSE
+            /// as well, and FXSAVE does not cover AVX.
             ///
             /// | Architecture | Sets |
             /// |---|---|
@@ -31,18 +69,14 @@ macro_rules! stock_guard {
             /// | PowerPC | MSR.VEC. An interrupt clears it, so call this just before init. |
             /// | s390x | nothing |
             ///
-            /// This lets user programs use those registers too. The guard preserves them, but your
-            /// scheduler must switch them, or one task will see and damage another's. That goes for
-            /// SSE as well, and FXSAVE does not cover AVX.
-            ///
             /// # Safety
             ///
             /// The caller must run at the guard's privilege level. Nothing may rely on the unit
             /// being off, as lazy FPU switching or a save area of a fixed size may.
-            pub unsafe fn enable_this_cpu() {
+            pub unsafe fn enable_for_all_code() {
                 if !cfg!(miri) {
                     // SAFETY: the caller is privileged, and nothing relies on the unit being off.
-                    unsafe { <$control>::enable_this_cpu() }
+                    unsafe { <$control>::enable_for_all_code() }
                 }
             }
         }

@@ -152,8 +152,20 @@ impl Facts {
                 return write!(f, "cannot detect {feature} from here; {remedy}");
             }
             Obstacle::NeedsAlignment => "it traps on misaligned access",
-            Obstacle::NoOsxsave => "CR4.OSXSAVE is clear; call KernelFpu::enable_this_cpu first",
-            Obstacle::NotInXcr0 => "XCR0 does not enable it; call KernelFpu::enable_this_cpu first",
+            // A kernel that has not turned even SSE on needs another remedy, which the guard knows.
+            Obstacle::NoOsxsave | Obstacle::NotInXcr0
+                if self.why_unusable(Features::SSE, None) == Some(Obstacle::Refused) =>
+            {
+                self.refusal
+            }
+            Obstacle::NoOsxsave => {
+                "CR4.OSXSAVE is clear; if the kernel switches those registers, \
+                 call KernelFpu::enable_for_all_code"
+            }
+            Obstacle::NotInXcr0 => {
+                "XCR0 does not enable it; if the kernel switches those registers, \
+                 call KernelFpu::enable_for_all_code"
+            }
             Obstacle::Removed => "the caller removed it",
             Obstacle::Refused => self.refusal,
             Obstacle::PrefersYmm => "this model lowers its clock for ZMM code",

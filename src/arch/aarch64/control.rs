@@ -1,16 +1,19 @@
 //! The privileged half of the stock guard: DAIF, and the register that traps the vector unit.
 
 use core::arch::asm;
+use core::sync::atomic::Ordering::Relaxed;
 
 use super::detect::{read_register, scalable};
 use super::save::{SaveArea, sve_vector_bytes};
-use crate::arch::guard_halves::ControlsUnit;
+use crate::arch::guard_halves::{ControlsUnit, UNIT_IS_GIVEN};
 use crate::arch::{HOSTED, IN_USER_MODE};
 use crate::fpu::RegisterSet;
 
 const CURRENT_EL2: u64 = 2 << 2;
 const CURRENT_EL3: u64 = 3 << 2;
 const HCR_E2H: u64 = 1 << 34;
+/// The sign bit of ID_AA64MMFR4_EL1.E2H0. On such a CPU, E2H acts as set even if it reads as clear.
+const MMFR4_ALWAYS_E2H: u64 = 1 << 27;
 const DAIF_IRQ_AND_FIQ: u64 = 0b11 << 6;
 const SVCR_STREAMING: u64 = 1;
 
@@ -40,10 +43,12 @@ impl Traps {
     /// Needs EL1 or EL2.
     #[inline(always)]
     unsafe fn read() -> Self {
-        // SAFETY: EL2's registers are read only at EL2.
+        // SAFETY: EL2's registers are read only at EL2. The last is ID_AA64MMFR4_EL1, which an older
+        // CPU reads as zero.
         unsafe {
             if read_register!("CurrentEL") == CURRENT_EL2
                 && read_register!("hcr_el2") & HCR_E2H == 0
+                && read_register!("s3_0_c0_c7_4") & MMFR4_ALWAYS_E2H == 0
             {
                 Self::Cptr(read_register!("cptr_el2"))
             } else {
@@ -54,7 +59,7 @@ impl Traps {
 
     /// # Safety
     ///
-    /// It must be what [`Self::read`] gave, with only the FP bits changed.
+    /// It must be what [`Self::read`] gave, changed only in which units it traps.
     #[inline(always)]
     unsafe fn write(self) {
         // SAFETY: this level may write the register that it read, and `isb` makes the change take
@@ -88,6 +93,35 @@ impl Traps {
         }
     }
 
+    /// Marks SVE and SME as unused on this CPU, where they are off. In ZEN and SMEN, 0b10 traps just
+    /// as 0b00 does, and a kernel that goes on to use the extension overwrites it.
+    ///
+    /// # Safety
+    ///
+    /// Needs EL1 or EL2.
+    unsafe fn with_idle_extensions_marked(self) -> Self {
+        // SAFETY: both levels may read the ID registers.
+        let has = unsafe { scalable() };
+        let fields = (u64::from(has.sve) * CPACR_SVE) | (u64::from(has.sme) * CPACR_SME);
+        match self {
+            Self::Cpacr(bits) if bits & CPACR_FP_ALL != CPACR_FP_ALL => {
+                Self::Cpacr(bits | ((fields & !bits) << 1))
+            }
+            _ => self,
+        }
+    }
+
+    /// Whether an extension is on, or the kernel has said that it is unused. CPTR's older form has
+    /// no room for a mark.
+    #[inline(always)]
+    fn hides_nothing(self, cpacr_bit: u64, cptr_bit: u64) -> bool {
+        let marked = match self {
+            Self::Cpacr(bits) => bits & (cpacr_bit << 1) != 0,
+            Self::Cptr(_) => true,
+        };
+        self.allow(cpacr_bit, cptr_bit) || (marked && UNIT_IS_GIVEN.load(Relaxed))
+    }
+
     /// With SVE or SME off, a kernel that switches lazily may have left a task's state in their
     /// registers. Looking could trap to a higher level, which need not have enabled them. But a
     /// kernel that lets all code use NEON, and not them, can have no such state.
@@ -100,8 +134,8 @@ impl Traps {
         // SAFETY: both levels may read the ID registers.
         let has = unsafe { scalable() };
         self.allow(CPACR_FP_ALL, CPTR_TFP)
-            || ((!has.sve || self.allow(CPACR_SVE, CPTR_TZ))
-                && (!has.sme || self.allow(CPACR_SME, CPTR_TSM)))
+            || ((!has.sve || self.hides_nothing(CPACR_SVE, CPTR_TZ))
+                && (!has.sme || self.hides_nothing(CPACR_SME, CPTR_TSM)))
     }
 
     /// # Safety
@@ -128,20 +162,20 @@ impl ControlsUnit for Control {
             return Some(IN_USER_MODE);
         }
         // SAFETY: a kernel may read CurrentEL, and the rest runs only at EL1 or EL2. SVE's length
-        // is read only with both units on.
+        // is read only if it is on, and nothing higher traps the FP unit.
         unsafe {
             if read_register!("CurrentEL") == CURRENT_EL3 {
                 return Some("KernelFpu does not run at EL3; supply a guard of your own");
             }
             let traps = Traps::read();
             // A higher level may trap a unit that this kernel has never used, so do not be first.
-            if !traps.allow(CPACR_FP, CPTR_TFP) {
+            if !traps.allow(CPACR_FP, CPTR_TFP) && !UNIT_IS_GIVEN.load(Relaxed) {
                 Some("CPACR_EL1.FPEN or CPTR_EL2 has it off; call KernelFpu::enable_this_cpu first")
             } else if !traps.all_state_is_visible() {
                 Some(
-                    "SVE or SME is off and may hide a task's state; turn it on, or set FPEN to 0b11",
+                    "SVE or SME may hide state; if no task uses it, call KernelFpu::enable_this_cpu",
                 )
-            } else if traps.sve_is_on() && !SaveArea::has_room(registers, sve_vector_bytes()) {
+            } else if traps.sve_is_on() && !has_room_for_sve(registers) {
                 Some("SVE's vectors are too long for KernelFpu to save sixteen of them")
             } else {
                 None
@@ -150,6 +184,16 @@ impl ControlsUnit for Control {
     }
 
     unsafe fn enable_this_cpu() {
+        UNIT_IS_GIVEN.store(true, Relaxed);
+        // SAFETY: the traps are changed only at EL1 or EL2, and go on trapping just what they did.
+        unsafe {
+            if !HOSTED && read_register!("CurrentEL") != CURRENT_EL3 {
+                Traps::read().with_idle_extensions_marked().write();
+            }
+        }
+    }
+
+    unsafe fn enable_for_all_code() {
         // SAFETY: the traps are changed only at EL1 or EL2, and only in their FP bits.
         unsafe {
             if !HOSTED && read_register!("CurrentEL") != CURRENT_EL3 {
@@ -192,6 +236,22 @@ impl ControlsUnit for Control {
                 asm!("msr daif, {}", "isb", in(reg) self.daif, options(nostack, preserves_flags));
             }
         }
+    }
+}
+
+/// Whether `registers` fit the save area at SVE's present length, which can be read only with the
+/// FP unit on.
+///
+/// # Safety
+///
+/// Needs EL1 or EL2, with SVE on. No higher level may trap either unit.
+unsafe fn has_room_for_sve(registers: RegisterSet) -> bool {
+    let mut control = Control::default();
+    // SAFETY: the length is read only once `enter` has switched the FP unit on, and `leave` follows.
+    unsafe {
+        let fits = !control.enter(registers) || SaveArea::has_room(registers, sve_vector_bytes());
+        control.leave();
+        fits
     }
 }
 

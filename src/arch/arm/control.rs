@@ -1,13 +1,14 @@
-//! The privileged half of the stock guard: the interrupt masks, and FPEXC.
+//! The privileged half of the stock guard: the interrupt masks, CPACR or HCPTR, and FPEXC.
 //!
-//! Kernels switch lazily with FPEXC.EN, so a section sets it. CPACR is set once for each CPU, so a
-//! section declines where it is not.
+//! Kernels switch lazily with FPEXC.EN, so a section sets it. A section opens CPACR or HCPTR only if
+//! the kernel has given it the unit, and otherwise declines where they are closed.
 
 use core::arch::asm;
+use core::sync::atomic::Ordering::Relaxed;
 
 use super::system::{self, Access, read_register};
 use crate::arch::IN_USER_MODE;
-use crate::arch::guard_halves::ControlsUnit;
+use crate::arch::guard_halves::{ControlsUnit, UNIT_IS_GIVEN};
 use crate::fpu::RegisterSet;
 
 const FPEXC_ENABLED: u32 = 1 << 30;
@@ -39,6 +40,8 @@ unsafe fn write_fpexc(bits: u32) {
 #[derive(Default)]
 pub(crate) struct Control {
     cpsr: u32,
+    /// Set if `enter` opened it.
+    access: Option<Access>,
     /// Set if `enter` switched the unit on.
     fpexc: Option<u32>,
 }
@@ -49,11 +52,13 @@ impl ControlsUnit for Control {
             return Some(IN_USER_MODE);
         }
         // SAFETY: this mode is privileged, and only ARMv7 gets past the first test.
-        let allowed = unsafe { system::is_armv7() && Access::read().allows_neon() };
+        let allowed = unsafe {
+            system::is_armv7() && (UNIT_IS_GIVEN.load(Relaxed) || Access::read().allows_neon())
+        };
         (!allowed).then_some("CPACR or HCPTR has it off; call KernelFpu::enable_this_cpu first")
     }
 
-    unsafe fn enable_this_cpu() {
+    unsafe fn enable_for_all_code() {
         // SAFETY: only a privileged mode of ARMv7 gets in, and FPEXC is reached only if it can be.
         unsafe {
             if system::is_privileged() && system::is_armv7() {
@@ -71,7 +76,13 @@ impl ControlsUnit for Control {
         // section. FPEXC is reached only if it can be.
         unsafe {
             self.cpsr = system::mask_interrupts();
-            if !Access::read().allows_neon() {
+            let mut access = Access::read();
+            if !access.allows_neon() && UNIT_IS_GIVEN.load(Relaxed) {
+                self.access = Some(access);
+                access.with_everything_on().write();
+                access = Access::read();
+            }
+            if !access.allows_neon() {
                 return false;
             }
             let fpexc = read_fpexc();
@@ -85,10 +96,13 @@ impl ControlsUnit for Control {
 
     #[inline(never)]
     unsafe fn leave(&self) {
-        // SAFETY: both steps put back what `enter` found.
+        // SAFETY: each step puts back what `enter` found. FPEXC goes first, while it can be reached.
         unsafe {
             if let Some(fpexc) = self.fpexc {
                 write_fpexc(fpexc);
+            }
+            if let Some(access) = self.access {
+                access.write();
             }
             system::restore_interrupts(self.cpsr);
         }

@@ -1,6 +1,9 @@
 //! Reads the FPU's ID registers, or asks the operating system.
 
+use core::sync::atomic::Ordering::Relaxed;
+
 use super::system::{self, Access, read_register};
+use crate::arch::guard_halves::UNIT_IS_GIVEN;
 use crate::arch::hwcap;
 use crate::cpu::{Facts, Features};
 
@@ -23,16 +26,18 @@ pub(super) fn detect() -> Facts {
         }
         let cpsr = system::mask_interrupts();
         let access = Access::read();
-        let facts = if access.allows_fpu() {
-            if has_neon() { NEON } else { NONE }
-        } else {
+        access.with_everything_on().write();
+        let facts = if !Access::read().allows_neon() {
+            NONE
+        } else if !access.allows_fpu() && !UNIT_IS_GIVEN.load(Relaxed) {
             // A higher level may trap an FPU that this kernel has never used, so do not be first.
-            // Only find out whether there is one to turn on.
-            access.with_everything_on().write();
-            let exists = Access::read().allows_fpu();
-            access.write();
-            if exists { Facts { unit_is_off: true, ..UNKNOWN } } else { NONE }
+            Facts { unit_is_off: true, ..UNKNOWN }
+        } else if has_neon() {
+            NEON
+        } else {
+            NONE
         };
+        access.write();
         system::restore_interrupts(cpsr);
         facts
     }

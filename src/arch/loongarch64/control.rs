@@ -1,9 +1,10 @@
 //! The privileged half of the stock guard: CRMD.IE, and EUEN.
 
 use core::arch::asm;
+use core::sync::atomic::Ordering::Relaxed;
 
 use super::detect::{FP, LASX, LSX, units};
-use crate::arch::guard_halves::ControlsUnit;
+use crate::arch::guard_halves::{ControlsUnit, UNIT_IS_GIVEN};
 use crate::arch::{HOSTED, IN_USER_MODE};
 use crate::fpu::RegisterSet;
 
@@ -41,10 +42,11 @@ impl ControlsUnit for Control {
         let needed = usize::from(FP | LSX | if registers == RegisterSet::Lasx { LASX } else { 0 });
         // SAFETY: a kernel may read EUEN, and an empty mask changes nothing.
         let is_on = unsafe { exchange::<EUEN>(0, 0) } & needed == needed;
-        (!is_on).then_some("EUEN has it off; call KernelFpu::enable_this_cpu first")
+        let is_usable = is_on || UNIT_IS_GIVEN.load(Relaxed);
+        (!is_usable).then_some("EUEN has it off; call KernelFpu::enable_this_cpu first")
     }
 
-    unsafe fn enable_this_cpu() {
+    unsafe fn enable_for_all_code() {
         if !HOSTED {
             // SAFETY: the caller's contract, and the CPU has these units.
             unsafe { exchange::<EUEN>(usize::MAX, units().into()) };

@@ -1,8 +1,9 @@
 //! The privileged half of the stock guard: the machine state register.
 
 use core::arch::asm;
+use core::sync::atomic::Ordering::Relaxed;
 
-use crate::arch::guard_halves::ControlsUnit;
+use crate::arch::guard_halves::{ControlsUnit, UNIT_IS_GIVEN};
 use crate::arch::{HOSTED, IN_USER_MODE};
 use crate::fpu::RegisterSet;
 
@@ -59,7 +60,7 @@ impl ControlsUnit for Control {
         let msr = unsafe { read_msr() };
         if msr & MSR_SF == 0 {
             Some("KernelFpu does not run on Book E; supply a guard of your own")
-        } else if msr & MSR_VEC == 0 {
+        } else if msr & MSR_VEC == 0 && !UNIT_IS_GIVEN.load(Relaxed) {
             // A hypervisor may trap a unit that this kernel has never used, so do not be first.
             Some("MSR.VEC is clear; call KernelFpu::enable_this_cpu first")
         } else {
@@ -67,7 +68,7 @@ impl ControlsUnit for Control {
         }
     }
 
-    unsafe fn enable_this_cpu() {
+    unsafe fn enable_for_all_code() {
         // SAFETY: this is a kernel on Book S. VEC has no effect on a CPU without the unit.
         unsafe {
             if !HOSTED && read_msr() & MSR_SF != 0 {

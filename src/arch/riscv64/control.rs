@@ -28,7 +28,7 @@ impl<const MACHINE: bool> ControlsUnit for Control<MACHINE> {
         HOSTED.then_some(IN_USER_MODE)
     }
 
-    unsafe fn enable_this_cpu() {
+    unsafe fn enable_for_all_code() {
         if HOSTED {
             return;
         }

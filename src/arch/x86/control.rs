@@ -2,6 +2,7 @@
 
 use core::arch::asm;
 
+use super::decode::Units;
 use super::detect::{detect, promise_xcr0, promised_xcr0, units};
 use crate::arch::IN_USER_MODE;
 use crate::arch::guard_halves::ControlsUnit;
@@ -32,39 +33,37 @@ impl ControlsUnit for Control {
             return Some("there are no vector registers");
         }
         // SAFETY: this is ring 0, on a CPU with CR4.
-        let (cr0, missing) = unsafe { (read_cr0(), cr4_bits_for(registers) & !read_cr4()) };
+        let (cr0, cr4) = unsafe { (read_cr0(), read_cr4()) };
         if cr0 & CR0_EM != 0 {
             Some("CR0.EM is set; call KernelFpu::enable_this_cpu first")
-        } else if missing & CR4_OSFXSR != 0 {
-            Some("CR4.OSFXSR is clear; call KernelFpu::enable_this_cpu first")
-        } else if missing != 0 {
-            Some("CR4.OSXSAVE is clear; call KernelFpu::enable_this_cpu first")
-        } else {
+        } else if cr4_bits_for(registers) & !cr4 == 0 {
             None
+        } else if is_untouched(cr0, cr4) {
+            Some("CR4.OSFXSR is clear; call KernelFpu::enable_this_cpu first")
+        } else {
+            Some(
+                "CR4 has it off; if the kernel switches those registers, \
+                 call KernelFpu::enable_for_all_code",
+            )
         }
     }
 
     unsafe fn enable_this_cpu() {
-        let units = units();
-        if !in_ring_0() || !units.x87 {
-            return;
-        }
-        // SAFETY: this is ring 0, and each bit is set only if CPUID shows it. XCR0 keeps the bits
-        // that it has, and gains only whole states.
+        let Some(units) = units_to_enable() else { return };
+        // SAFETY: this is ring 0, and a CPU with SSE has CR4. With TS set, every x87 and vector
+        // instruction traps, so enabling more behind it opens nothing.
         unsafe {
-            write_cr0((read_cr0() & !(CR0_EM | CR0_TS)) | CR0_MP);
-            if units.sse {
-                let xsave = if units.xcr0 != 0 { CR4_OSXSAVE } else { 0 };
-                let cr4 = read_cr4() | CR4_OSFXSR | CR4_OSXMMEXCPT | xsave;
-                asm!("mov cr4, {}", in(reg) cr4, options(nostack));
+            let cr0 = read_cr0();
+            if cr0 & CR0_EM != 0 || (units.sse && is_untouched(cr0, read_cr4())) {
+                enable(&units, CR0_TS);
             }
-            if units.sse && units.xcr0 != 0 {
-                asm!(
-                    "xgetbv", "or eax, {:e}", "xsetbv",
-                    in(reg) units.xcr0, in("ecx") 0, out("eax") _, out("edx") _,
-                    options(nostack),
-                );
-            }
+        }
+    }
+
+    unsafe fn enable_for_all_code() {
+        if let Some(units) = units_to_enable() {
+            // SAFETY: this is ring 0, and the caller promises that nothing needs the units off.
+            unsafe { enable(&units, 0) };
         }
     }
 
@@ -109,6 +108,42 @@ impl ControlsUnit for Control {
             if self.cleared & EFLAGS_IF != 0 {
                 asm!("sti", options(nostack, preserves_flags));
             }
+        }
+    }
+}
+
+/// Whether the kernel shows no sign of managing vector state. One that has set TS switches the x87
+/// lazily, and will clear that bit for its tasks.
+fn is_untouched(cr0: usize, cr4: usize) -> bool {
+    cr0 & CR0_TS == 0 && cr4 & (CR4_OSFXSR | CR4_OSXSAVE) == 0
+}
+
+/// `None` outside ring 0, and on a CPU that has no unit.
+fn units_to_enable() -> Option<Units> {
+    Some(units()).filter(|units| in_ring_0() && units.x87)
+}
+
+/// Enables `units`, and gives CR0.TS the value in `ts`.
+///
+/// # Safety
+///
+/// Needs ring 0, on a CPU that has `units`. If `ts` is zero, nothing may rely on their being off.
+unsafe fn enable(units: &Units, ts: usize) {
+    // SAFETY: each bit is set only if CPUID shows it. XCR0 keeps the bits that it has, and gains
+    // only whole states. CR0 goes first, so that TS is in place before there is more to reach.
+    unsafe {
+        write_cr0((read_cr0() & !(CR0_EM | CR0_TS)) | CR0_MP | ts);
+        if units.sse {
+            let xsave = if units.xcr0 != 0 { CR4_OSXSAVE } else { 0 };
+            let cr4 = read_cr4() | CR4_OSFXSR | CR4_OSXMMEXCPT | xsave;
+            asm!("mov cr4, {}", in(reg) cr4, options(nostack));
+        }
+        if units.sse && units.xcr0 != 0 {
+            asm!(
+                "xgetbv", "or eax, {:e}", "xsetbv",
+                in(reg) units.xcr0, in("ecx") 0, out("eax") _, out("edx") _,
+                options(nostack),
+            );
         }
     }
 }

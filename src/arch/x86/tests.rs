@@ -85,11 +85,12 @@ fn the_report_says_why_a_better_template_was_passed_over() {
 
     assert_eq!(report(cpu), "xor: usable CPU features: MMX SSE AVX AVX-512\nxor: using avx512");
     assert_eq!(
-        report(Facts { enabled: None, ..cpu }),
-        "xor: usable CPU features: MMX SSE\n\
-         xor: not using avx512: CPU has AVX-512 but CR4.OSXSAVE is clear; call KernelFpu::enable_this_cpu first\n\
-         xor: not using avx: CPU has AVX but CR4.OSXSAVE is clear; call KernelFpu::enable_this_cpu first\n\
-         xor: using prefetch64-sse until calibration"
+        report(lending(Facts { enabled: None, ..cpu }, Features::empty())),
+        "xor: usable CPU features: none\n\
+         xor: not using avx512: CPU has AVX-512 but the guard says no\n\
+         xor: not using avx: CPU has AVX but the guard says no\n\
+         xor: not using prefetch64-sse: CPU has SSE but the guard says no\n\
+         xor: using 32regs_prefetch until calibration"
     );
     assert!(report(Facts::of(Features::empty())).starts_with("xor: usable CPU features: none\n"));
     for (facts, reason) in [
@@ -100,7 +101,8 @@ fn the_report_says_why_a_better_template_was_passed_over() {
         ),
         (
             Facts { enabled: Some(AVX_CPU), ..cpu },
-            "CPU has AVX-512 but XCR0 does not enable it; call KernelFpu::enable_this_cpu first",
+            "CPU has AVX-512 but XCR0 does not enable it; if the kernel switches those registers, \
+             call KernelFpu::enable_for_all_code",
         ),
         (
             Facts { unknown: Features::AVX512F, unit_is_off: true, ..Facts::of(AVX_CPU) },

@@ -17,7 +17,6 @@ pub fn words(key: &'static str) -> impl Iterator<Item = &'static str> {
 }
 
 /// Whether the case asks for this step of set-up.
-#[allow(dead_code, reason = "some machines have only one set-up")]
 pub fn set_up_with(word: &str) -> bool {
     words("setup").any(|given| given == word)
 }

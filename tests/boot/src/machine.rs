@@ -2,13 +2,25 @@
 
 use core::fmt::Debug;
 
-use raid_xor::Cpu;
+use raid_xor::{Cpu, Features};
+
+use crate::command_line::set_up_with;
 
 /// The guard that the crate supplies for this kernel's privilege level.
 #[cfg(not(feature = "machine-mode"))]
 pub type StockGuard = raid_xor::KernelFpu;
 #[cfg(feature = "machine-mode")]
 pub type StockGuard = raid_xor::MachineFpu;
+
+/// Turns the unit on for all code, unless the command line says `alone` or `off`.
+pub fn enable_the_unit() {
+    if set_up_with("alone") {
+        crate::checks::alone::enable();
+    } else if !set_up_with("off") {
+        // SAFETY: this is the guard's level, and nothing relies on the unit being off.
+        unsafe { StockGuard::enable_for_all_code() };
+    }
+}
 
 /// The boot code gives `kernel_main` a stack, with interrupts off.
 pub trait Machine {
@@ -55,6 +67,12 @@ pub trait Machine {
     /// The control registers that a guard may change, and must put back.
     fn controls() -> impl PartialEq + Debug {}
 
+    /// The units that user code can reach now. x86-64, AArch64's EL1 and RISC-V's S-mode run a task
+    /// to find out. The others read their control bits.
+    fn user_reach() -> Features {
+        Features::empty()
+    }
+
     /// Calls `work` in each state that a kernel which switches lazily may leave the unit in, with
     /// live registers. Its argument says whether sections should open.
     fn in_each_lazy_state(_work: impl FnMut(bool)) {}
@@ -62,9 +80,12 @@ pub trait Machine {
     /// Checks any other state that only this architecture has, and then leaves it.
     fn check_own_states() {}
 
-    /// Calls `work` on the second CPU as reset leaves it, and after each step of setting it up.
-    /// The last step must turn its unit on.
+    /// Gets the second CPU ready to run checks, with its unit still off.
+    fn set_up_second_cpu() {}
+
+    /// Calls `work` on the second CPU after each step of turning its unit on.
     fn in_each_early_state(mut work: impl FnMut()) {
+        enable_the_unit();
         work();
     }
 

@@ -28,6 +28,7 @@ mod oracle;
 mod raid5;
 
 use crate::arch::Board;
+use crate::command_line::set_up_with;
 use crate::machine::Machine;
 
 // So that Cargo links again when a linker script changes.
@@ -38,6 +39,8 @@ extern "C" fn kernel_main() -> ! {
     // A build of its own, because it is made in every profile and needs only one guard.
     if cfg!(feature = "stack-use") {
         checks::stack_use::check(cpu)
+    } else if set_up_with("alone") {
+        checks::alone::check(cpu)
     } else {
         Board::check(cpu)
     }

@@ -55,14 +55,18 @@ vectors:
     .balign 128
 .endr
 
-// An EL0 task ends with `svc`, and its code goes on at EL1.
+// An EL0 task ends with `svc`, or with a trap of the vector unit. Its code goes on at EL1 from that
+// point, with the exception's class in x10.
 from_below:
-    mrs x9, esr_el1
-    lsr x9, x9, #26
-    cmp x9, #0x15
-    b.ne {exception}
+    mrs x10, esr_el1
+    lsr x10, x10, #26
     mrs x9, elr_el1
-    br x9
+    cmp x10, #0x15
+    b.eq 2f
+    cmp x10, #0x07
+    b.ne {exception}
+    add x9, x9, #8                      // past the instruction, and the `svc` after it
+2:  br x9
 
 irq_entry:
 .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 30

@@ -88,3 +88,19 @@ pub fn run_at_el0(task: extern "C" fn()) {
         );
     }
 }
+
+/// Whether a task at EL0 can run a NEON instruction. Needs EL1.
+pub fn neon_runs_at_el0() -> bool {
+    const CLASS_SVC: usize = 0x15;
+    let class: usize;
+    // SAFETY: the task only reads a register, and the handler comes back to the end of this block.
+    unsafe {
+        asm!(
+            ".arch_extension simd",
+            "msr spsr_el1, {}", "adr x9, 2f", "msr elr_el1, x9", "eret",
+            "2:", "umov w9, v16.b[0]", "svc #0",
+            in(reg) SPSR_MASKED_EL0, out("x9") _, out("x10") class,
+        );
+    }
+    class == CLASS_SVC
+}

@@ -18,11 +18,11 @@ use core::arch::asm;
 use core::fmt::Debug;
 
 use levels::{CPACR_FP, CPACR_FP_EL1_ONLY, CPACR_SME, CPACR_SVE, set_units, units};
-use raid_xor::{Cpu, KernelFpu};
+use raid_xor::{Cpu, Features};
 
 use crate::checks;
 use crate::command_line::set_up_with;
-use crate::machine::{Machine, StockGuard};
+use crate::machine::{Machine, StockGuard, enable_the_unit};
 
 /// Whether compiled code uses the unit, which must then stay on.
 const HARD_FLOAT: bool = cfg!(target_feature = "neon");
@@ -60,14 +60,13 @@ impl Machine for Board {
         write_device(GIC_CPU, 1);
 
         levels::enter();
-        if set_up_with("sve-hidden") {
+        if set_up_with("el1-only") {
             set_units(CPACR_FP_EL1_ONLY);
         } else if set_up_with("sve") {
             enable_the_longest_vectors();
-        } else if !set_up_with("off") {
-            // SAFETY: this is the kernel, with no other task.
-            unsafe { KernelFpu::enable_this_cpu() };
+            set_units(CPACR_SVE | CPACR_SME);
         }
+        enable_the_unit();
         Cpu::detect()
     }
 
@@ -136,6 +135,14 @@ impl Machine for Board {
         (read_register!("cpacr_el1"), cptr, read_register!("daif"))
     }
 
+    fn user_reach() -> Features {
+        let is_open = match levels::current() {
+            1 => levels::neon_runs_at_el0(),
+            _ => units() & CPACR_FP == CPACR_FP,
+        };
+        if is_open { Features::NEON } else { Features::empty() }
+    }
+
     fn in_each_lazy_state(mut work: impl FnMut(bool)) {
         if HARD_FLOAT {
             return;
@@ -150,11 +157,12 @@ impl Machine for Board {
         set_units(on);
     }
 
-    fn in_each_early_state(mut work: impl FnMut()) {
+    fn set_up_second_cpu() {
         levels::enter();
-        work();
-        // SAFETY: this is the kernel, with no other task.
-        unsafe { KernelFpu::enable_this_cpu() };
+    }
+
+    fn in_each_early_state(mut work: impl FnMut()) {
+        enable_the_unit();
         work();
         // Its vectors may be longer than those that init saw.
         if (read_register!("id_aa64pfr0_el1") >> 32) & 0xF != 0 {

@@ -15,11 +15,11 @@ mod registers;
 use core::arch::asm;
 use core::fmt::Debug;
 
-use raid_xor::{Cpu, KernelFpu};
+use raid_xor::{Cpu, Features};
 
 use crate::checks;
 use crate::command_line::set_up_with;
-use crate::machine::Machine;
+use crate::machine::{Machine, enable_the_unit};
 
 core::arch::global_asm!(
     include_str!("boot.s"),
@@ -46,10 +46,11 @@ impl Machine for Board {
     fn set_up() -> Cpu {
         write_device(INTERRUPT_CONTROLLER + 0x10, 1 << TIMER_INTERRUPT);
         assert_eq!(in_hyp_mode(), set_up_with("hyp"));
-        if !set_up_with("off") {
-            // SAFETY: this mode is privileged, and nothing relies on the unit being off.
-            unsafe { KernelFpu::enable_this_cpu() };
+        if set_up_with("alone") {
+            // Hyp mode starts with it open.
+            write_access(access_denied());
         }
+        enable_the_unit();
         let access = read_access();
         let cpu = Cpu::detect();
         assert_eq!(read_access(), access, "detection changed the FPU's access");
@@ -104,6 +105,10 @@ impl Machine for Board {
     fn controls() -> impl PartialEq + Debug {
         let fpexc = (read_access() != access_denied()).then(read_fpexc);
         (read_register!("mrs {}, cpsr") & 0x1FF, read_access(), fpexc)
+    }
+
+    fn user_reach() -> Features {
+        if read_access() == access_denied() { Features::empty() } else { Features::NEON }
     }
 
     fn in_each_lazy_state(mut work: impl FnMut(bool)) {

@@ -1,5 +1,6 @@
 //! The checks that every machine shares.
 
+pub mod alone;
 pub mod interrupts;
 pub mod jobs;
 mod painted_stack;
@@ -50,8 +51,8 @@ pub fn choice_and_results<G: FpuGuard>(cpu: Cpu) {
     jobs::rebuild_md_members(&mut scratch);
     println!("ok: jobs before init");
 
-    println!("{}", raid_xor::arch_xor_init_with::<G>(cpu));
-    check_the_choice(&mut scratch);
+    init::<G>(cpu);
+    calibrate(&mut scratch);
 
     // Where there are SIMD templates, the time is better spent on every shape under a spy.
     let shapes =
@@ -64,22 +65,22 @@ pub fn choice_and_results<G: FpuGuard>(cpu: Cpu) {
     }
 }
 
-/// Compares what init chose and listed, and what calibration then chooses, with the command line.
-fn check_the_choice(scratch: &mut [u8]) {
+/// Compares what init chooses and lists with the command line.
+fn init<G: FpuGuard>(cpu: Cpu) {
+    println!("{}", raid_xor::arch_xor_init_with::<G>(cpu));
     let chosen = raid_xor::xor_active().name();
-    println!("{}", raid_xor::calibrate_xor_blocks(Board::now, scratch).unwrap());
-    let fastest = raid_xor::xor_active().name();
-    if fastest == chosen {
-        println!("chosen: {chosen}");
-    } else {
-        println!("chosen: {chosen}, then {fastest} by calibration");
-    }
+    println!("chosen: {chosen}");
     assert!(words("choose").last() == Some(chosen), "init chose wrongly");
-    assert!(words("choose").any(|name| name == fastest), "calibration chose no candidate");
     assert!(
         simd_templates().map(XorBlockTemplate::name).eq(words("usable")),
         "wrong templates listed"
     );
+}
+
+fn calibrate(scratch: &mut [u8]) {
+    println!("{}", raid_xor::calibrate_xor_blocks(Board::now, scratch).unwrap());
+    let fastest = raid_xor::xor_active().name();
+    assert!(words("choose").any(|name| name == fastest), "calibration chose no candidate");
 }
 
 fn check_sections<G: FpuGuard>(cpu: Cpu, template: &'static XorBlockTemplate) {

@@ -3,7 +3,8 @@
 use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::SeqCst;
 
-use super::{jobs, state};
+use super::{alone, jobs, state};
+use crate::command_line::set_up_with;
 use crate::{Board, Machine};
 
 static DONE: AtomicBool = AtomicBool::new(false);
@@ -20,11 +21,19 @@ pub fn check() {
 /// Entered with vector state as reset leaves it: off.
 #[allow(dead_code, reason = "some machines have one CPU")]
 pub extern "C" fn main() -> ! {
-    Board::in_each_early_state(|| {
+    let jobs = || {
         for template in super::simd_templates() {
             state::keeping_controls(|| jobs::compare_with_oracle(template, jobs::ONE_SHAPE));
         }
-    });
+    };
+    Board::set_up_second_cpu();
+    jobs();
+    if set_up_with("alone") {
+        alone::enable();
+        alone::check_jobs();
+    } else {
+        Board::in_each_early_state(jobs);
+    }
     DONE.store(true, SeqCst);
     Board::halt()
 }

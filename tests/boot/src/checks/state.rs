@@ -36,7 +36,7 @@ fn every_job(template: &XorBlockTemplate) {
     assert!(parity == third && data == third, "wrong result");
 }
 
-fn count_sections(spied: &XorBlockTemplate, can_open: bool) {
+pub fn count_sections(spied: &XorBlockTemplate, can_open: bool) {
     spy::SECTIONS.reset();
     keeping_controls(|| every_job(spied));
     let expected = if can_open && Board::HAS_SECTIONS { 4 } else { 0 };

@@ -2,10 +2,10 @@
 
 use core::arch::asm;
 
-use raid_xor::{Cpu, KernelFpu};
+use raid_xor::Cpu;
 
 use crate::checks;
-use crate::machine::Machine;
+use crate::machine::{Machine, enable_the_unit};
 
 core::arch::global_asm!(
     include_str!("boot.s"),
@@ -44,8 +44,7 @@ impl Machine for Board {
         write_device(CLOCK_WIDTH, 3);
         write_device(CLOCK_PRESCALER, 4);
         write_device(CLOCK_START, 1);
-        // SAFETY: this is the kernel, with no other task. There is no unit, so it does nothing.
-        unsafe { KernelFpu::enable_this_cpu() };
+        enable_the_unit();
         Cpu::detect()
     }
 

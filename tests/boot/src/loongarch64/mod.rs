@@ -5,11 +5,11 @@ mod registers;
 use core::arch::asm;
 use core::fmt::Debug;
 
-use raid_xor::{Cpu, KernelFpu};
+use raid_xor::{Cpu, Features, KernelFpu};
 
 use crate::checks;
 use crate::command_line::set_up_with;
-use crate::machine::Machine;
+use crate::machine::{Machine, enable_the_unit};
 
 core::arch::global_asm!(include_str!("boot.s"), main = sym crate::kernel_main, trap = sym trap);
 
@@ -27,6 +27,8 @@ const TICLR: u32 = 0x44;
 const CRMD_INTERRUPTS_ON: usize = 1 << 2;
 const EUEN_FP: usize = 0b001;
 const EUEN_FP_AND_LSX: usize = 0b011;
+const EUEN_LSX: usize = 0b010;
+const EUEN_LASX: usize = 0b100;
 const ESTAT_CAUSE: usize = 0x3F << 16;
 const TIMER_INTERRUPT: usize = 1 << 11;
 
@@ -39,10 +41,8 @@ impl Machine for Board {
         write::<ECFG>(TIMER_INTERRUPT);
         if set_up_with("lsx-only") {
             write::<EUEN>(EUEN_FP_AND_LSX);
-        } else if !set_up_with("off") {
-            // SAFETY: this is PLV0, and nothing relies on the units being off.
-            unsafe { KernelFpu::enable_this_cpu() };
         }
+        enable_the_unit();
         Cpu::detect()
     }
 
@@ -94,6 +94,13 @@ impl Machine for Board {
         [read::<CRMD>(), read::<EUEN>()]
     }
 
+    fn user_reach() -> Features {
+        let mut open = Features::empty();
+        open.set(Features::LSX, read::<EUEN>() & EUEN_LSX != 0);
+        open.set(Features::LASX, read::<EUEN>() & EUEN_LASX != 0);
+        open
+    }
+
     fn in_each_lazy_state(mut work: impl FnMut(bool)) {
         let euen = read::<EUEN>();
         for lazy in [EUEN_FP_AND_LSX, EUEN_FP, 0] {
@@ -106,7 +113,7 @@ impl Machine for Board {
     /// Leaves `lsx-only`: the unguarded init that follows takes all that the CPU has to be on.
     fn check_own_states() {
         // SAFETY: this is PLV0, and nothing relies on the units being off.
-        unsafe { KernelFpu::enable_this_cpu() };
+        unsafe { KernelFpu::enable_for_all_code() };
     }
 }
 

@@ -16,11 +16,11 @@ mod registers;
 use core::arch::asm;
 use core::fmt::Debug;
 
-use raid_xor::{Cpu, Features, KernelFpu};
+use raid_xor::{Cpu, Features};
 
 use crate::checks;
 use crate::command_line::set_up_with;
-use crate::machine::Machine;
+use crate::machine::{Machine, enable_the_unit};
 
 core::arch::global_asm!(
     include_str!("boot.s"),
@@ -56,10 +56,7 @@ impl Machine for Board {
         set_timer(NEVER);
         // The register patterns cover the floating-point unit too.
         set_msr_bit(MSR_FP, true);
-        if !set_up_with("unit-off") {
-            // SAFETY: this is a kernel, and nothing relies on the unit being off.
-            unsafe { KernelFpu::enable_this_cpu() };
-        }
+        enable_the_unit();
         if set_up_with("assume") {
             // SAFETY: the test case says that the machine has AltiVec.
             unsafe { Cpu::assume(Features::ALTIVEC) }
@@ -111,6 +108,10 @@ impl Machine for Board {
 
     fn controls() -> impl PartialEq + Debug {
         read_register!("mfmsr")
+    }
+
+    fn user_reach() -> Features {
+        if read_register!("mfmsr") & MSR_VEC == 0 { Features::empty() } else { Features::ALTIVEC }
     }
 
     fn in_each_lazy_state(mut work: impl FnMut(bool)) {

@@ -33,7 +33,7 @@ use raid_xor::{Cpu, Features};
 
 use crate::checks;
 use crate::command_line::set_up_with;
-use crate::machine::{Machine, StockGuard};
+use crate::machine::{Machine, enable_the_unit};
 
 const MACHINE_MODE: bool = cfg!(feature = "machine-mode");
 
@@ -67,8 +67,9 @@ impl Machine for Board {
         set_timer(u64::MAX);
         // SAFETY: the handler is installed.
         unsafe { asm!(concat!("csrs ", own!("ie"), ", {}"), in(reg) 1 << TIMER_INTERRUPT) };
-        // SAFETY: this is the kernel, in the guard's mode, with no other task.
-        unsafe { StockGuard::enable_this_cpu() };
+        // The firmware may have left it on.
+        set_vector_status(VS_OFF);
+        enable_the_unit();
 
         // A real kernel learns of V from its device tree.
         if set_up_with("has-v") {
@@ -129,6 +130,14 @@ impl Machine for Board {
         [read_register!("sstatus") & SSTATUS_VS]
     }
 
+    fn user_reach() -> Features {
+        let is_open = match MACHINE_MODE {
+            true => read_register!("sstatus") & SSTATUS_VS != VS_OFF,
+            false => vectors_run_in_u_mode(),
+        };
+        if is_open { Features::V } else { Features::empty() }
+    }
+
     fn in_each_lazy_state(mut work: impl FnMut(bool)) {
         for status in [VS_OFF, VS_INITIAL, VS_CLEAN] {
             set_vector_status(status);
@@ -136,12 +145,8 @@ impl Machine for Board {
         }
     }
 
-    fn in_each_early_state(mut work: impl FnMut()) {
+    fn set_up_second_cpu() {
         set_vector_status(VS_OFF);
-        work();
-        // SAFETY: this is the kernel, in the guard's mode, with no other task.
-        unsafe { StockGuard::enable_this_cpu() };
-        work();
     }
 
     fn halt() -> ! {
@@ -155,6 +160,29 @@ impl Machine for Board {
 fn set_vector_status(status: usize) {
     // SAFETY: no compiled code here uses the vector unit.
     unsafe { asm!("csrc sstatus, {}", "csrs sstatus, {}", in(reg) SSTATUS_VS, in(reg) status) };
+}
+
+/// Whether a task in U-mode can run a vector instruction. Needs S-mode, with interrupts off.
+fn vectors_run_in_u_mode() -> bool {
+    const SSTATUS_SPP_AND_SPIE: usize = (1 << 8) | (1 << 5);
+    const ILLEGAL_INSTRUCTION: usize = 2;
+    const CALL_FROM_U_MODE: usize = 8;
+    // SAFETY: the task changes only `vl` and `vtype`. Either way it traps to the last line, which
+    // puts the usual handler back.
+    unsafe {
+        asm!(
+            "la {place}, 3f", "csrrw {handler}, stvec, {place}",
+            "la {place}, 2f", "csrw sepc, {place}", "csrc sstatus, {bits}", "sret",
+            ".option push", ".option arch, +v",
+            "2:", "vsetivli zero, 1, e8, m1, ta, ma", "ecall",
+            ".option pop",
+            ".balign 4", "3:", "csrw stvec, {handler}",
+            place = out(reg) _, handler = out(reg) _, bits = in(reg) SSTATUS_SPP_AND_SPIE,
+        );
+    }
+    let cause = read_register!("scause");
+    assert!(matches!(cause, ILLEGAL_INSTRUCTION | CALL_FROM_U_MODE), "trap {cause:#x} in U-mode");
+    cause == CALL_FROM_U_MODE
 }
 
 fn sbi(extension: &[u8; 4], first: usize, second: usize) {

@@ -4,10 +4,10 @@ mod registers;
 
 use core::arch::asm;
 
-use raid_xor::{Cpu, KernelFpu};
+use raid_xor::Cpu;
 
 use crate::checks;
-use crate::machine::Machine;
+use crate::machine::{Machine, enable_the_unit};
 
 core::arch::global_asm!(
     include_str!("boot.s"),
@@ -47,8 +47,8 @@ impl Machine for Board {
         unsafe {
             asm!("stctg %c0, %c0, 0({})", in(reg_addr) &raw mut cr0);
             asm!("lctlg %c0, %c0, 0({})", in(reg_addr) &(cr0 | CR0_ALL_FLOAT_REGISTERS | CR0_CPU_TIMER));
-            KernelFpu::enable_this_cpu();
         }
+        enable_the_unit();
         Cpu::detect()
     }
 

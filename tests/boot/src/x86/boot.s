@@ -88,19 +88,19 @@ enter_rust:
 .endif
 
 .if LONG_MODE
-# The first 4 GiB, mapped to themselves in 2 MiB pages.
+# The first 4 GiB, mapped to themselves in 2 MiB pages that ring 3 may use too.
 .data
 .balign 4096
 page_map:
-    .quad page_directories + 3
+    .quad page_directories + 7
     .fill 511, 8, 0
 page_directories:
-    .quad pages + 0x0003, pages + 0x1003, pages + 0x2003, pages + 0x3003
+    .quad pages + 0x0007, pages + 0x1007, pages + 0x2007, pages + 0x3007
     .fill 508, 8, 0
 pages:
   .set page, 0
   .rept 2048
-    .quad page << 21 | 0x83
+    .quad page << 21 | 0x87
     .set page, page + 1
   .endr
 .endif

@@ -6,17 +6,19 @@ mod registers;
 mod traps;
 #[cfg(target_os = "uefi")]
 mod uefi;
+#[cfg(target_arch = "x86_64")]
+mod user;
 mod vector_state;
 
 use core::arch::asm;
 use core::fmt::Debug;
 
-use raid_xor::{Cpu, KernelFpu};
+use raid_xor::{Cpu, Features};
 use vector_state::{CR0_EM, CR0_TS, read_cr0, read_cr4, read_xcr0, write_cr0};
 
 use crate::checks;
 use crate::command_line::set_up_with;
-use crate::machine::{Machine, StockGuard};
+use crate::machine::{Machine, StockGuard, enable_the_unit};
 
 #[cfg(not(target_os = "uefi"))]
 core::arch::global_asm!(
@@ -42,19 +44,21 @@ impl Machine for Board {
     fn set_up() -> Cpu {
         devices::set_up();
         traps::install();
-        if !set_up_with("no-osfxsr") {
-            write_cr0(read_cr0() | CR0_EM | CR0_TS);
-            // SAFETY: this is the kernel, with no other task.
-            unsafe { KernelFpu::enable_this_cpu() };
+        if set_up_with("fxsave") {
+            vector_state::enable_sse();
         }
         for (word, xcr0) in [("xcr0-3", 0x03), ("xcr0-7", 0x07)] {
             if set_up_with(word) {
+                vector_state::enable_sse();
                 vector_state::enable_xsave(xcr0);
             }
         }
-        if set_up_with("cr0-em") {
-            write_cr0(read_cr0() | CR0_EM);
+        for (word, bit) in [("cr0-em", CR0_EM), ("cr0-ts", CR0_TS)] {
+            if set_up_with(word) {
+                write_cr0(read_cr0() | bit);
+            }
         }
+        enable_the_unit();
         Cpu::detect()
     }
 
@@ -118,6 +122,14 @@ impl Machine for Board {
         (read_cr0(), read_cr4(), read_xcr0())
     }
 
+    fn user_reach() -> Features {
+        #[cfg(target_arch = "x86_64")]
+        if !cfg!(target_os = "uefi") {
+            return user::reach();
+        }
+        vector_state::open_units()
+    }
+
     fn in_each_lazy_state(mut work: impl FnMut(bool)) {
         let cr0 = read_cr0();
         for (bits, can_open) in
@@ -129,9 +141,11 @@ impl Machine for Board {
         write_cr0(cr0);
     }
 
-    fn in_each_early_state(mut work: impl FnMut()) {
+    fn set_up_second_cpu() {
         traps::install();
-        work();
+    }
+
+    fn in_each_early_state(mut work: impl FnMut()) {
         vector_state::enable_sse();
         work();
         for xcr0 in [0x01, 0x03, 0x07] {
@@ -139,7 +153,7 @@ impl Machine for Board {
             work();
         }
         // SAFETY: this is the kernel, with no other task.
-        unsafe { KernelFpu::enable_this_cpu() };
+        unsafe { StockGuard::enable_for_all_code() };
         work();
     }
 

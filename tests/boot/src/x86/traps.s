@@ -14,6 +14,8 @@ interrupt_stubs:
 
 interrupt_entry:
 .if {long_mode}
+    cmpq $0, stack_before_ring_3(%rip)
+    jne back_from_ring_3
   .irp register, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11, rbp
     push %\register
   .endr
@@ -36,4 +38,30 @@ interrupt_entry:
     popal
     add $4, %esp
     iretl
+.endif
+
+.if {long_mode}
+# Runs the code at rdi in ring 3, with the segments in rsi and rdx, and returns the vector of its
+# first exception. The task-state segment at rcx gets the stack for that.
+.globl run_in_ring_3
+run_in_ring_3:
+    mov %rsp, stack_before_ring_3(%rip)
+    mov %rsp, 4(%rcx)
+    push %rdx
+    push $0                             # no stack
+    push $0                             # flags, with interrupts off
+    push %rsi
+    push %rdi
+    iretq
+
+back_from_ring_3:
+    pop %rax
+    mov stack_before_ring_3(%rip), %rsp
+    movq $0, stack_before_ring_3(%rip)
+    ret
+
+.data
+stack_before_ring_3:
+    .quad 0
+.text
 .endif

@@ -1,10 +1,12 @@
-//! The control registers, for the states between reset and `KernelFpu::enable_this_cpu`.
+//! The control registers, for the states between reset and `KernelFpu::enable_for_all_code`.
 
 use core::arch::asm;
 #[cfg(target_arch = "x86")]
 use core::arch::x86::{__cpuid, __cpuid_count};
 #[cfg(target_arch = "x86_64")]
 use core::arch::x86_64::{__cpuid, __cpuid_count};
+
+use raid_xor::{Cpu, Features};
 
 pub const CR0_EM: usize = 1 << 2;
 pub const CR0_TS: usize = 1 << 3;
@@ -31,6 +33,15 @@ pub fn enable_xsave(wanted: u32) {
         // SAFETY: this is ring 0 with OSXSAVE set, and the CPU offers these bits.
         unsafe { asm!("xsetbv", in("ecx") 0, in("eax") wanted & offered, in("edx") 0) };
     }
+}
+
+/// The units that the control registers leave open to any code.
+pub fn open_units() -> Features {
+    let mut open = Cpu::detect().features() & (Features::MMX | Features::SSE | Features::AVX);
+    if read_cr4() & CR4_OSFXSR == 0 {
+        open -= Features::SSE;
+    }
+    if read_cr0() & (CR0_EM | CR0_TS) == 0 { open } else { Features::empty() }
 }
 
 /// XCR0, or zero if there is none yet.

@@ -34,17 +34,18 @@ pub fn cases() -> Vec<Case> {
     let max = VIRT.on("max", OR_EOR3, BOTH);
     // With SVE on, `max` has vectors of 2048 bits: too long to save all that `eor3` uses.
     let longest_vectors = VIRT.on("max", OR_NEON, "neon").set_up("sve");
+    let hard_float = max.built_for("hard-float", arch::AARCH64_HARD_FLOAT);
     let mut cases = vec![
         max.set_up("sme"),
         VIRT.on("max,sve-max-vq=3", OR_EOR3, BOTH).set_up("sve"),
         VIRT.on("max,sve-max-vq=4", OR_NEON, "neon").set_up("sve"),
         longest_vectors.saying("SVE's vectors are too long"),
-        VIRT.on("max", SCALAR, "").set_up("sve-hidden").saying("turn it on, or set FPEN to 0b11"),
+        VIRT.on("max", SCALAR, "").set_up("el1-only,off").saying("SVE or SME may hide state"),
         VIRT.on("cortex-a53", OR_NEON, "neon"),
         VIRT.on("cortex-a53,neon=off,vfp=off", SCALAR, "").saying("CPU does not report NEON"),
         VIRT.on("cortex-a53", OR_NEON, "neon").set_up("el0"),
         max.built_for("big-endian", arch::AARCH64_BE),
-        max.built_for("hard-float", arch::AARCH64_HARD_FLOAT),
+        hard_float,
         (WITH_EL2.on("cortex-a53", SCALAR, "").set_up("under-el2,off"))
             .saying("has it off; call KernelFpu::enable_this_cpu"),
         WITH_EL2.on("cortex-a53", OR_NEON, "neon").set_up("el2"),
@@ -57,6 +58,15 @@ pub fn cases() -> Vec<Case> {
             .set_up("el3")
             .saying("not run at EL3; supply a guard"),
     ];
+    let alone = [
+        max.set_up("sme,alone"),
+        max.set_up("el1-only,alone"),
+        longest_vectors.set_up("sve,alone"),
+        WITH_EL2.on("max", OR_EOR3, BOTH).set_up("el2,alone"),
+        WITH_EL2.on("max", OR_EOR3, BOTH).set_up("el2,e2h,sme,alone"),
+    ];
+    cases.extend(alone.map(|case| case.saying("reaches none, or for all code NEON.")));
+    cases.push(hard_float.set_up("alone").saying("reaches NEON,"));
     cases.extend(max.on_a_painted_stack());
     cases.extend(longest_vectors.set_up("sve,brief").on_a_painted_stack());
     cases

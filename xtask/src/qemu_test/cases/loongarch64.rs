@@ -20,7 +20,8 @@ pub fn cases() -> Vec<Case> {
     let mut cases = vec![
         with_lasx,
         with_lasx.built_for("hard-float", arch::LOONGARCH64_HARD_FLOAT),
-        VIRT.on("la464", OR_LSX, "lsx").set_up("lsx-only").saying("LASX but EUEN has it off"),
+        VIRT.on("la464", OR_LSX, "lsx").set_up("lsx-only,off").saying("LASX but EUEN has it off"),
+        with_lasx.set_up("alone").saying("reaches none, or for all code LSX LASX."),
         VIRT.on("la464", SCALAR, "").set_up("off").saying("LSX but EUEN has it off"),
         VIRT.on("la464,lasx=off", OR_LSX, "lsx").saying("CPU does not report LASX"),
         VIRT.on("la464,lsx=off", SCALAR, "").saying("CPU does not report LSX"),

@@ -19,7 +19,8 @@ pub fn cases() -> Vec<Case> {
     let mut cases = vec![
         with_altivec(LITTLE, "power8"),
         with_altivec(LITTLE, "power10"),
-        without(LITTLE.set_up("unit-off"), "power9", "MSR.VEC is clear"),
+        without(LITTLE.set_up("off"), "power9", "MSR.VEC is clear"),
+        with_altivec(LITTLE.set_up("alone"), "power9").saying("none, or for all code AltiVec."),
         with_altivec(BIG.set_up("assume"), "power9"),
         // It has no VSX.
         with_altivec(BIG, "970"),

@@ -33,6 +33,7 @@ pub fn cases() -> Vec<Case> {
     let mut cases = vec![
         with_v(VLEN_128),
         with_v(VLEN_1024),
+        with_v(VLEN_128).set_up("has-v,alone").saying("reaches none, or for all code V."),
         VIRT.on(VLEN_128, SCALAR, "").saying("say so with Cpu::assume"),
         VIRT.on("rv64,v=false", SCALAR, ""),
         with_v(VLEN_128).built_for("hard-float", arch::RISCV64_HARD_FLOAT),

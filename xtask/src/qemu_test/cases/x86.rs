@@ -33,30 +33,42 @@ pub fn in_64_bit_mode() -> Vec<Case> {
     let with_avx512 = BOCHS_64.on("corei3_cnl", "avx512", TO_AVX512);
     let mut cases = vec![
         with_avx512,
-        BOCHS_64.on("corei3_cnl", "avx", TO_AVX).set_up("xcr0-7"),
+        BOCHS_64.on("corei3_cnl", "avx", TO_AVX).set_up("xcr0-7,off"),
         BOCHS_64.on("corei7_skylake_x", "avx", TO_AVX512).set_up("brief"),
         BOCHS_64.on("corei7_icelake_u", "avx", TO_AVX512).set_up("brief"),
         BOCHS_64.on("tigerlake", "avx", TO_AVX512).set_up("brief"),
         with_avx,
-        QEMU_64.on("SandyBridge", "avx", TO_AVX),
+        QEMU_64.on("SandyBridge", "avx", TO_AVX).set_up("cr0-em,cr0-ts"),
         QEMU_64.on("Skylake-Server", "avx", TO_AVX),
         QEMU_64.on("max,xsave=off", SSE, SSE),
         QEMU_64.on("max,avx=off", SSE, SSE),
-        QEMU_64.on("max", SSE, SSE).set_up("xcr0-3").saying("XCR0 does not enable it"),
+        QEMU_64.on("max", SSE, SSE).set_up("xcr0-3,off").saying("XCR0 does not enable it"),
         QEMU_64.on("max", SSE, SSE).set_up("fxsave-guard"),
         QEMU_64.on("Nehalem", SSE, SSE),
         QEMU_64.on("qemu64", SSE, SSE),
         QEMU_64
             .on("max", GENERIC, "")
-            .set_up("no-osfxsr")
+            .set_up("off")
             .saying("CR4.OSFXSR is clear; call KernelFpu::enable_this_cpu"),
         QEMU_64
             .on("max", GENERIC, "")
-            .set_up("cr0-em")
+            .set_up("fxsave,cr0-em,off")
             .saying("CR0.EM is set; call KernelFpu::enable_this_cpu"),
         with_avx.running("debug-build", Program::Checks("dev")),
         UEFI.on("max", "avx", TO_AVX),
     ];
+    cases.extend([
+        // Kernels with no FPU support.
+        with_avx.set_up("alone").saying("reaches none, or for all code MMX SSE AVX."),
+        with_avx.set_up("cr0-em,alone").saying("reaches none,"),
+        with_avx512.set_up("alone").saying("reaches none, or for all code MMX SSE AVX AVX-512."),
+        // Kernels that switch some of the registers, at once or lazily.
+        QEMU_64.on("max", SSE, SSE).set_up("fxsave,alone").saying("reaches MMX SSE,"),
+        QEMU_64.on("max", SSE, SSE).set_up("fxsave,cr0-ts,alone").saying("reaches none,"),
+        QEMU_64.on("max", SSE, SSE).set_up("xcr0-3,alone").saying("reaches MMX SSE,"),
+        BOCHS_64.on("corei3_cnl", "avx", TO_AVX).set_up("xcr0-7,alone").saying("SSE AVX, or"),
+        QEMU_64.on("max", GENERIC, "").set_up("cr0-ts,alone").saying("KernelFpu::enable_for_all"),
+    ]);
     cases.extend(with_avx.on_a_painted_stack());
     cases.extend(with_avx512.set_up("brief").on_a_painted_stack());
     cases
@@ -73,6 +85,9 @@ pub fn in_32_bit_mode() -> Vec<Case> {
         QEMU_32.on("pentium2", MMX, MMX),
         QEMU_32.on("pentium", MMX, MMX),
         QEMU_32.on("pentium,mmx=off", GENERIC, ""),
+        with_avx.set_up("alone").saying("reaches none, or for all code MMX SSE AVX."),
+        // With no SSE to enable, there is no cause to close the x87.
+        QEMU_32.on("pentium", MMX, MMX).set_up("alone").saying("reaches MMX,"),
     ];
     cases.extend(with_avx.on_a_painted_stack());
     cases
