@@ -23,7 +23,7 @@ impl Default for SavingFpu {
 // SAFETY: the operating system enables and switches vector state for every thread.
 unsafe impl FpuGuard for SavingFpu {
     fn supports(registers: RegisterSet) -> bool {
-        SaveArea::prepare_for(registers)
+        !cfg!(miri) && SaveArea::prepare_for(registers)
     }
 
     #[inline(always)]

@@ -47,8 +47,8 @@ pub(crate) trait ControlsUnit: Default {
     ///
     /// # Safety
     ///
-    /// `refusal` must have accepted `registers`, at this privilege level. `self` must be fresh
-    /// from `default`, and `leave` must follow, whatever the result.
+    /// The caller must be at the guard's privilege level, on a CPU that has `registers`. `self` must
+    /// be fresh from `default`, and `leave` must follow, whatever the result.
     unsafe fn enter(&mut self, _registers: RegisterSet) -> bool {
         false
     }

@@ -41,7 +41,10 @@ impl Cpu {
         // Miri cannot run assembly.
         let features = if cfg!(miri) { Features::empty() } else { features };
         // SAFETY: these facts call nothing usable beyond `features`, which the caller vouches for.
-        unsafe { Self::from_facts(Facts::of(features)) }
+        unsafe {
+            Native::assume(features);
+            Self::from_facts(Facts::of(features))
+        }
     }
 }
 

@@ -13,6 +13,13 @@ pub(crate) trait Architecture {
 
     /// Finds what this CPU has. It must never trap.
     const DETECT: fn() -> Facts = || Facts::of(Features::empty());
+
+    /// Hears which features every CPU is said to have, for a guard that cannot ask.
+    ///
+    /// # Safety
+    ///
+    /// Every CPU that will run a job must have them.
+    unsafe fn assume(_: Features) {}
 }
 
 /// An architecture's templates under the guard `G`, worst first.

@@ -40,7 +40,8 @@ unsafe impl XorLoop for Arm4Regs {
         // SAFETY: the buffers are valid over each part taken from `span`. Steps start on a
         // word of every buffer.
         unsafe {
-            if OP != FOLD {
+            // Miri cannot run assembly.
+            if OP != FOLD || cfg!(miri) {
                 return Self::Shared::pass::<OP, N>(out, inputs, span);
             }
             let head = span.skew(out).wrapping_neg() % WORD;

@@ -1,7 +1,10 @@
 //! The privileged half of the stock guards: `sstatus`, or in M-mode `mstatus`.
 
 use core::arch::asm;
+use core::sync::atomic::Ordering::Relaxed;
 
+use super::detect::HAS_V;
+use super::save::SaveArea;
 use crate::arch::guard_halves::ControlsUnit;
 use crate::arch::{HOSTED, IN_USER_MODE};
 use crate::fpu::RegisterSet;
@@ -24,8 +27,27 @@ impl<const MACHINE: bool> Control<MACHINE> {
 }
 
 impl<const MACHINE: bool> ControlsUnit for Control<MACHINE> {
-    fn refusal(_: RegisterSet) -> Option<&'static str> {
-        HOSTED.then_some(IN_USER_MODE)
+    fn refusal(registers: RegisterSet) -> Option<&'static str> {
+        if HOSTED {
+            return Some(IN_USER_MODE);
+        }
+        if !HAS_V.load(Relaxed) {
+            return None;
+        }
+        let mut control = Self::default();
+        // SAFETY: this is a kernel whose harts have V. The trial runs only with the unit on, and
+        // `leave` follows.
+        unsafe {
+            let refusal = if !control.enter(registers) {
+                Some("VS stays off")
+            } else if !SaveArea::can_save(registers) {
+                Some("its vectors are too long for the stock guard to save, or it is version 0.7.1")
+            } else {
+                None
+            };
+            control.leave();
+            refusal
+        }
     }
 
     unsafe fn enable_for_all_code() {

@@ -1,8 +1,14 @@
 //! Asks the operating system for V. S-mode cannot read `misa`, and `sstatus.VS` may be writable on
 //! a hart that has no vectors, so a kernel has to say.
 
+use core::sync::atomic::AtomicBool;
+use core::sync::atomic::Ordering::Relaxed;
+
 use crate::arch::hwcap;
 use crate::cpu::{Facts, Features};
+
+/// Set once V has been detected or vouched for. Until then, asking for its length could trap.
+pub(super) static HAS_V: AtomicBool = AtomicBool::new(false);
 
 pub(super) fn detect() -> Facts {
     let Some(hwcap) = hwcap::read() else {
@@ -10,6 +16,7 @@ pub(super) fn detect() -> Facts {
     };
     // SAFETY: Linux reports V only where a program may use it.
     let has_v = hwcap & (1 << (b'V' - b'A')) != 0 && unsafe { is_version_1() };
+    HAS_V.store(has_v, Relaxed);
     Facts::of(if has_v { Features::V } else { Features::empty() })
 }
 

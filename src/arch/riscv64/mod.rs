@@ -5,11 +5,13 @@ mod detect;
 mod rvv;
 mod save;
 
+use core::sync::atomic::Ordering::Relaxed;
+
 use self::rvv::{AskForAll, Rvv};
 use super::guard_halves::{ControlsUnit, SavesRegisters};
 use super::offer::{Offer, Policy};
 use super::{Architecture, Offers};
-use crate::cpu::Facts;
+use crate::cpu::{Facts, Features};
 use crate::fpu::{FpuGuard, RegisterSet};
 use crate::template::generic::*;
 
@@ -29,6 +31,12 @@ impl Architecture for Native {
     type SaveArea = save::SaveArea;
     type Control = control::Control<false>;
     const DETECT: fn() -> Facts = detect::detect;
+
+    unsafe fn assume(features: Features) {
+        if features.contains(Features::V) {
+            detect::HAS_V.store(true, Relaxed);
+        }
+    }
 }
 
 impl<G: FpuGuard> Offers<G> for Native {

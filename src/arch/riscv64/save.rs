@@ -2,13 +2,15 @@
 
 use core::arch::asm;
 use core::mem::MaybeUninit;
+use core::sync::atomic::Ordering::Relaxed;
 
-use super::detect::is_version_1;
+use super::detect::{HAS_V, is_version_1};
+use crate::arch::HOSTED;
 use crate::arch::guard_halves::SavesRegisters;
 use crate::fpu::RegisterSet;
 
 /// The most bytes in each of the groups at v16 and v24. That is all of `Rvv` up to VLEN 256, and
-/// `RvvFew` up to VLEN 2048. The guard declines beyond, rather than take more of the stack.
+/// `RvvFew` up to VLEN 2048. The guard refuses beyond, rather than take more of the stack.
 const GROUP_BYTES: usize = 256;
 
 /// `vtype` for bytes in one register, with `ta` and `ma`. Each doubling of the group adds one.
@@ -83,7 +85,11 @@ impl SavesRegisters for SaveArea {
     const UNINIT: Self = Self { groups: MaybeUninit::uninit(), settings: MaybeUninit::uninit() };
 
     fn prepare_for(registers: RegisterSet) -> bool {
+        // In a kernel the unit may be off, so `Control::refusal` makes this trial.
+        let can_try = HOSTED && HAS_V.load(Relaxed);
+        // SAFETY: a user program that has V may use it at any time.
         matches!(registers, RegisterSet::Rvv | RegisterSet::RvvFew)
+            && (!can_try || unsafe { Self::can_save(registers) })
     }
 
     /// Saves the registers, or returns `false` if they are too long, or V is not version 1.0.
@@ -123,6 +129,23 @@ impl SavesRegisters for SaveArea {
 }
 
 impl SaveArea {
+    /// Finds out by trying, and leaves the registers as they were.
+    ///
+    /// # Safety
+    ///
+    /// The hart must have V, switched on.
+    pub(super) unsafe fn can_save(registers: RegisterSet) -> bool {
+        let mut area = Self::UNINIT;
+        // SAFETY: the unit is on, and `restore` follows only a `save` that succeeded.
+        unsafe {
+            let saved = area.save(registers);
+            if saved {
+                area.restore(registers);
+            }
+            saved
+        }
+    }
+
     /// # Safety
     ///
     /// The unit must be on, and the settings saved.

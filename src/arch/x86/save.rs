@@ -80,9 +80,7 @@ impl SavesRegisters for SaveArea {
             RegisterSet::Mmx => cfg!(target_arch = "x86"),
             RegisterSet::Xmm => true,
             RegisterSet::Ymm => {
-                if !cfg!(miri) {
-                    find_zmm_test();
-                }
+                find_zmm_test();
                 true
             }
             RegisterSet::Zmm => cfg!(target_arch = "x86_64"),

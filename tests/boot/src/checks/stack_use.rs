@@ -4,7 +4,7 @@ use core::fmt::Write;
 use core::hint::black_box;
 use core::sync::atomic::Ordering::SeqCst;
 
-use raid_xor::{CALIBRATION_SCRATCH, Cpu, XorBlockTemplate, XorError, xor_active};
+use raid_xor::{CALIBRATION_SCRATCH, Cpu, XorBlockTemplate, xor_active};
 
 use super::painted_stack::PaintedStack;
 use super::ways_in::{MAX_MEMBERS, WAYS_IN, Way};
@@ -77,7 +77,7 @@ fn measure_registration(cpu: Cpu) -> usize {
     let depths = templates.take(count).map(|template| {
         let (registry, mut outcome) = (raid_xor::Registry::new(), Ok(()));
         let depth = measure("registration", || outcome = registry.register(template));
-        assert!(matches!(outcome, Ok(()) | Err(XorError::GuardDeclined { .. })), "{outcome:?}");
+        assert_eq!(outcome, Ok(()));
         depth
     });
     depths.max().unwrap()

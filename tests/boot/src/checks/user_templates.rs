@@ -61,7 +61,7 @@ unsafe impl<const FEW_REGISTERS: bool> SimdXor for InSections<FEW_REGISTERS> {
     }
 }
 
-/// With long RISC-V vectors, the guard declines the one that asks for all the registers.
+/// With long RISC-V vectors, the guard refuses the one that asks for all the registers.
 pub fn all(cpu: Cpu) -> impl Iterator<Item = &'static XorBlockTemplate> {
     let few = XorBlockTemplate::simd::<InSections<true>, StockGuard>(cpu);
     let many = XorBlockTemplate::simd::<InSections<false>, StockGuard>(cpu);
