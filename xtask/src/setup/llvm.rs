@@ -15,11 +15,13 @@ const DEBIAN: Tool = Tool::program("llvm-objdump-19", "llvm-19");
 /// The path of a program such as `llvm-objdump`: the toolchain's, or else the system's.
 pub fn require(name: &str) -> Result<PathBuf> {
     let toolchain = Toolchain::pinned()?;
-    let own = || Ok::<_, anyhow::Error>(which::which_in(name, Some(toolchain.host_tools()?), ".")?);
-    if let Ok(program) = own().or_else(|_| on_path(name)) {
+    let own = toolchain.host_tools()?.join(name).with_extension(std::env::consts::EXE_EXTENSION);
+    if !own.exists()
+        && let Ok(program) = on_path(name)
+    {
         return Ok(program);
     }
-    toolchain.rustup(&["component", "add", "llvm-tools"]).and_then(|()| own()).or_else(|error| {
+    toolchain.add(&own, ["component", "add", "llvm-tools"]).map(|()| own).or_else(|error| {
         eprintln!("note: trying the system's LLVM, as {error:#}");
         tool::require(&[DEBIAN])?;
         on_path(name)

@@ -9,6 +9,7 @@ pub mod target;
 pub mod tool;
 pub mod toolchain;
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -67,6 +68,13 @@ fn cache() -> Result<PathBuf> {
     Ok(dirs::cache_dir().context("no cache folder")?.join("raid-xor"))
 }
 
+/// Waits until no other thread or command holds the lock of this name. Dropping the result frees it.
+pub fn lock(name: &str) -> Result<File> {
+    let file = File::create(shell()?.create_dir(cache()?)?.join(format!("{name}.lock")))?;
+    file.lock()?;
+    Ok(file)
+}
+
 fn is_cached(name: &str) -> bool {
     cache()
         .is_ok_and(|cache| cache.join(format!("{name}.done")).exists() && cache.join(name).exists())
@@ -75,10 +83,8 @@ fn is_cached(name: &str) -> bool {
 /// The folder `name` in the user's cache, which `make` fills the first time.
 pub fn cached(name: &str, make: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
     let sh = shell()?;
-    let cache = sh.create_dir(cache()?)?;
     // Another command may be making the same thing.
-    let lock = std::fs::File::create(cache.join(format!("{name}.lock")))?;
-    lock.lock()?;
+    let (_alone, cache) = (lock(name)?, cache()?);
 
     let (folder, done) = (cache.join(name), cache.join(format!("{name}.done")));
     if !is_cached(name) {

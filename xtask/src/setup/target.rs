@@ -53,11 +53,9 @@ impl Target {
 
         if target.specification.is_none() {
             let libraries = capture(target.rustc(&sh).args(["--print", "target-libdir"]))?;
-            if Path::new(libraries.trim_end()).exists() {
-                return Ok(target);
-            }
-            if !is_cached(&folder) {
-                match target.toolchain.rustup(&["target", "add", name]) {
+            let libraries = Path::new(libraries.trim_end());
+            if libraries.exists() || !is_cached(&folder) {
+                match target.toolchain.add(libraries, ["target", "add", name]) {
                     Ok(()) => return Ok(target),
                     Err(error) => {
                         eprintln!("note: building {} from source, as {error:#}", crates[0])

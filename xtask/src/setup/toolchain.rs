@@ -1,11 +1,11 @@
 //! The Rust toolchains: the pinned one, the oldest that the crate supports, and one with Miri.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use xshell::{Cmd, Shell};
 
-use super::{capture, conda, shell};
+use super::{capture, conda, lock, shell};
 use crate::report::Skip;
 
 #[derive(Clone)]
@@ -36,9 +36,7 @@ impl Toolchain {
     /// Only rustup has Miri. A nightly that is there already is not updated.
     pub fn with_miri() -> Result<Self> {
         let nightly = Self::from_rustup("nightly").and_then(|nightly| {
-            if !nightly.program("cargo-miri").exists() {
-                nightly.rustup(&["component", "add", "miri"])?;
-            }
+            nightly.add(&nightly.program("cargo-miri"), ["component", "add", "miri"])?;
             nightly.source()?;
             Ok(nightly)
         });
@@ -46,6 +44,7 @@ impl Toolchain {
     }
 
     fn from_rustup(name: &str) -> Result<Self> {
+        let _alone = lock("rustup")?;
         let find = || rustup(&["run", name, "rustc", "--print", "sysroot"]);
         let sysroot = find().or_else(|_| {
             rustup(&["toolchain", "install", "--no-self-update", "--profile", "minimal", name])?;
@@ -60,19 +59,23 @@ impl Toolchain {
         Ok(Self { sysroot, version, name: name.map(str::to_owned) })
     }
 
-    /// Has rustup change this toolchain. It cannot offline, nor add a tier 3 target.
-    pub fn rustup(&self, arguments: &[&str]) -> Result<()> {
+    /// Has rustup add something to this toolchain, unless its `path` exists. It cannot offline, nor
+    /// add a tier 3 target.
+    pub fn add(&self, path: &Path, arguments: [&str; 3]) -> Result<()> {
+        // rustup cannot do two things at once, and `path` appears before it has finished.
+        let _alone = lock("rustup")?;
+        if path.exists() {
+            return Ok(());
+        }
         let Some(name) = &self.name else { bail!("Rust {} is not rustup's", self.version) };
-        rustup(&[arguments, &["--toolchain", name]].concat()).map(drop)
+        rustup(&[&arguments[..], &["--toolchain", name]].concat()).map(drop)
     }
 
     /// The standard library's source: the toolchain's, or else conda-forge's copy.
     pub fn source(&self) -> Result<PathBuf> {
         const LIBRARY: &str = "lib/rustlib/src/rust/library";
         let own = self.sysroot.join(LIBRARY);
-        if !own.exists()
-            && let Err(error) = self.rustup(&["component", "add", "rust-src"])
-        {
+        if let Err(error) = self.add(&own, ["component", "add", "rust-src"]) {
             eprintln!("note: trying conda-forge, as {error:#}");
             return Ok(conda(&format!("rust-src={}", self.version))?.join(LIBRARY));
         }
