@@ -1,24 +1,29 @@
 //! `cargo xtask cross-test`: the library's host tests, with their guard pages and long jobs, for
 //! other architectures under qemu-user.
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use xshell::{Cmd, Shell};
 
 use crate::arch::{self, Arch, Hosted};
 use crate::report::{self, Skip};
 use crate::setup::target::Target;
-use crate::setup::{capture, root, shell, tool};
+use crate::setup::{root, shell, tool};
+use crate::test_log::TestLog;
 
-#[derive(clap::Args, Default)]
+#[derive(clap::Args)]
 pub struct Args {
+    /// Run only this architecture's cases.
+    #[arg(long)]
+    arch: Option<Arch>,
     /// Run only cases whose target and CPU contain these words, such as "riscv64" or "cortex-a53".
     filter: Option<String>,
 }
 
-pub fn run(Args { filter }: Args) -> Result<()> {
+pub fn run(Args { arch, filter }: Args) -> Result<()> {
     ensure!(cfg!(target_os = "linux"), Skip::Impossible("qemu-user needs a Linux host".into()));
     let mut cases = Vec::new();
-    for hosted in Arch::all().flat_map(|arch| arch.row().hosted).chain([&arch::NO_SIMD]) {
+    for hosted in Arch::all().filter(|&it| arch.is_none_or(|arch| arch == it)).flat_map(targets_of)
+    {
         for &(cpu, templates) in hosted.cpus {
             cases.push((format!("{:28} {cpu:37}", hosted.target), hosted, cpu, templates));
         }
@@ -34,24 +39,20 @@ pub fn run(Args { filter }: Args) -> Result<()> {
     Ok(())
 }
 
+/// 32-bit PowerPC has no row of its own, and counts as PowerPC.
+pub fn targets_of(arch: Arch) -> Vec<&'static Hosted> {
+    arch.row().hosted.iter().chain((arch == Arch::Powerpc64).then_some(&arch::NO_SIMD)).collect()
+}
+
 fn run_suite(hosted: &Hosted, cpu: &str, templates: &[&str]) -> Result<String> {
     tool::require(&[hosted.gcc, hosted.qemu_user])?;
-    let log = capture(cargo_test(&shell()?, hosted, cpu)?).map_err(|error| {
-        let log = error.to_string();
-        anyhow!(
-            log.lines().filter(|line| !line.ends_with(" ... ok")).collect::<Vec<_>>().join("\n")
-        )
-    })?;
-    let passed: Vec<_> = log
-        .lines()
-        .filter_map(|line| line.strip_prefix("test ")?.strip_suffix(" ... ok"))
-        .collect();
+    let log = TestLog::of(cargo_test(&shell()?, hosted, cpu)?)?;
     // The suite ignores a template that the CPU seems not to have.
     for template in templates {
         let prefix = format!("{template}::");
-        ensure!(passed.iter().any(|test| test.starts_with(&prefix)), "{template} was not tested");
+        ensure!(log.passed().any(|test| test.starts_with(&prefix)), "{template} was not tested");
     }
-    Ok(format!("{} tests, with {}", passed.len(), templates.join(" ")))
+    Ok(format!("{log}, with {}", templates.join(" ")))
 }
 
 fn cargo_test<'a>(sh: &'a Shell, hosted: &Hosted, cpu: &str) -> Result<Cmd<'a>> {
@@ -64,7 +65,6 @@ fn cargo_test<'a>(sh: &'a Shell, hosted: &Hosted, cpu: &str) -> Result<Cmd<'a>> 
         .args(["--locked", "--profile", "emulated", "--package", "raid-xor", "--lib", "--tests"])
         .arg("--no-fail-fast")
         .args(arch::feature_flag(hosted.target))
-        .args(["--", "--format", "pretty"])
         .env(runner, format!("{} -cpu {cpu}", hosted.qemu_user.path()?.display()))
         .env("RAID_XOR_EMULATED", "1"))
 }

@@ -1,16 +1,28 @@
-//! `cargo xtask lint`: rustfmt, clippy, cargo check and rustdoc, with warnings denied.
+//! `cargo xtask lint`: rustfmt, clippy, cargo check, rustdoc and actionlint, with warnings denied.
 
 use anyhow::Result;
 use xshell::{Cmd, Shell, cmd};
 
 use crate::arch::{self, Arch};
 use crate::setup::target::Target;
-use crate::setup::{capture, root, shell};
+use crate::setup::{capture, conda, root, shell};
 use crate::{report, users};
 
 const DENY: [&str; 3] = ["--", "-D", "warnings"];
 
 pub fn run() -> Result<()> {
+    run_for_host()?;
+    let sh = shell()?;
+    report::case("actionlint", check_workflow(&sh));
+    // Each architecture's half of the library, and of the guest, is compiled only for its target.
+    for name in Arch::all().map(|arch| arch.row().bare).chain([arch::UEFI]) {
+        report::case(&format!("clippy and rustdoc for {name}"), check_bare(&sh, name));
+    }
+    Ok(())
+}
+
+/// The lints that need no other target.
+pub fn run_for_host() -> Result<()> {
     let sh = shell()?;
     report::case("rustfmt", check_format(&sh));
     report::case("cargo check", capture(cmd!(sh, "cargo check --quiet --locked")));
@@ -22,11 +34,6 @@ pub fn run() -> Result<()> {
     report::case("clippy for the host", deny_warnings(host));
     let rustdoc = cmd!(sh, "cargo doc --quiet --no-deps --workspace --document-private-items");
     report::case("rustdoc", capture(rustdoc.env("RUSTDOCFLAGS", "-D warnings")));
-
-    // Each architecture's half of the library, and of the guest, is compiled only for its target.
-    for name in Arch::all().map(|arch| arch.row().bare).chain([arch::UEFI]) {
-        report::case(&format!("clippy and rustdoc for {name}"), check_bare(&sh, name));
-    }
     Ok(())
 }
 
@@ -36,6 +43,11 @@ fn check_format(sh: &Shell) -> Result<String> {
     let mut files = files.collect::<Result<Vec<_>>>()?;
     files.retain(|path| path.extension().is_some_and(|extension| extension == "rs"));
     capture(cmd!(sh, "rustfmt --check --edition 2024").args(files))
+}
+
+fn check_workflow(sh: &Shell) -> Result<String> {
+    let actionlint = conda("actionlint=1.7.12")?.join("bin/actionlint");
+    capture(cmd!(sh, "{actionlint} .github/workflows/ci.yml"))
 }
 
 fn check_bare(sh: &Shell, name: &str) -> Result<String> {

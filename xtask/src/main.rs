@@ -15,6 +15,7 @@ mod setup;
 mod staticlib;
 mod target_test;
 mod test;
+mod test_log;
 mod users;
 
 use std::io::Write;
@@ -27,9 +28,9 @@ use clap::Parser;
 #[command(bin_name = "cargo xtask")]
 enum Command {
     Demo(xtask_demo::Args),
-    /// Run the host tests, and every check below but linux-test.
-    Test,
-    /// Run rustfmt, clippy, cargo check and rustdoc, with warnings denied.
+    /// Run the host's lints and tests, and one boot. With --all, run every check below.
+    Test(test::Args),
+    /// Run rustfmt, clippy, cargo check, rustdoc and actionlint, with warnings denied.
     Lint,
     /// Run the host tests for other architectures, under qemu-user.
     CrossTest(cross_test::Args),
@@ -53,23 +54,28 @@ enum Command {
     Staticlib(staticlib::Args),
 }
 
+impl Command {
+    fn run(self) -> anyhow::Result<()> {
+        match self {
+            Self::Demo(args) => xtask_demo::run(args),
+            Self::QemuTest(args) => qemu_test::run(args),
+            Self::Test(args) => test::run(args),
+            Self::Lint => lint::run(),
+            Self::CrossTest(args) => cross_test::run(args),
+            Self::TargetTest => target_test::run(),
+            Self::SanitizerTest => sanitizer_test::run(),
+            Self::CTest(args) => c_test::run(args),
+            Self::LinuxTest(args) => linux_test::run(args),
+            Self::PackageTest => package::run(),
+            Self::Inspect(args) => inspect::run(args),
+            Self::Bench(args) => bench::run(args),
+            Self::Staticlib(args) => staticlib::run(args),
+        }
+    }
+}
+
 fn main() -> ExitCode {
-    let outcome = match Command::parse() {
-        Command::Demo(args) => xtask_demo::run(args),
-        Command::QemuTest(args) => qemu_test::run(args),
-        Command::Test => test::run(),
-        Command::Lint => lint::run(),
-        Command::CrossTest(args) => cross_test::run(args),
-        Command::TargetTest => target_test::run(),
-        Command::SanitizerTest => sanitizer_test::run(),
-        Command::CTest(args) => c_test::run(args),
-        Command::LinuxTest(args) => linux_test::run(args),
-        Command::PackageTest => package::run(),
-        Command::Inspect(args) => inspect::run(args),
-        Command::Bench(args) => bench::run(args),
-        Command::Staticlib(args) => staticlib::run(args),
-    };
-    outcome.and(report::finish()).map_or_else(
+    Command::parse().run().and(report::finish()).map_or_else(
         |error| {
             // Unlike `eprintln!`, this does not panic on a closed pipe.
             _ = writeln!(std::io::stderr(), "error: {error:#}");

@@ -8,10 +8,11 @@ use xshell::{Shell, cmd};
 
 use crate::arch::{self, Arch};
 use crate::qemu_test::emulator;
+use crate::report;
 use crate::setup::target::Target;
 use crate::setup::toolchain::Toolchain;
-use crate::setup::{capture, require_x86_64_linux, shell, tool};
-use crate::{report, staticlib};
+use crate::setup::{capture, root, shell, tool};
+use crate::test_log::TestLog;
 
 pub fn run() -> Result<()> {
     let sh = shell()?;
@@ -19,6 +20,8 @@ pub fn run() -> Result<()> {
     let work = work.path();
     let package = unpack(&sh, work)?;
     let repository = commit_a_copy(&sh, work)?;
+
+    report::case("the package's own tests", run_own_tests(&sh, &package));
 
     let readme = sh.read_file("README.md")?;
     let example = readme.split("```rust\n").nth(1).and_then(|rest| rest.split("```").next());
@@ -78,24 +81,15 @@ pub fn run() -> Result<()> {
         let outcome = follow_the_guide(&sh, guide, &work.join(format!("kernel{index}")), &package);
         report::case(&format!("{guide}, built and booted"), outcome);
     }
-    report::case("tests/released/manual.c, with either header", run_released_c(&sh, work));
     Ok(())
 }
 
-fn run_released_c(sh: &Shell, work: &Path) -> Result<String> {
-    require_x86_64_linux("this program")?;
-    tool::require(&[tool::GCC])?;
-    let library = work.join("lib");
-    staticlib::build(arch::X86_64, &library)?;
-    for headers in [Path::new("tests/released"), &library] {
-        let flags = ["-std=c11", "-Wall", "-Wextra", "-Werror", "-no-pie"];
-        capture(cmd!(
-            sh,
-            "gcc {flags...} -I{headers} tests/released/manual.c -L{library} -lraid_xor -o {work}/manual"
-        ))?;
-        capture(cmd!(sh, "{work}/manual"))?;
-    }
-    Ok(String::new())
+/// As a distribution does. Packaging drops the dependency on itself that turns `std` on for tests.
+fn run_own_tests(sh: &Shell, package: &Path) -> Result<String> {
+    // The checkout's folder has the test dependencies built already.
+    let cargo =
+        Toolchain::pinned()?.cargo(sh).args(["test", "--target-dir"]).arg(root().join("target"));
+    Ok(TestLog::of(cargo.arg("--manifest-path").arg(package.join("Cargo.toml")))?.to_string())
 }
 
 /// Writes out each file that the guide shows, builds the kernel, and boots it.
@@ -165,7 +159,7 @@ fn unpack(sh: &Shell, work: &Path) -> Result<PathBuf> {
 
 /// A repository of the working tree as it is now, committed or not.
 fn commit_a_copy(sh: &Shell, work: &Path) -> Result<PathBuf> {
-    let (repository, tree) = (work.join("repository"), crate::setup::root());
+    let (repository, tree) = (work.join("repository"), root());
     cmd!(sh, "git init --quiet --bare {repository}").quiet().run()?;
     let git = || {
         cmd!(sh, "git --git-dir {repository} --work-tree {tree} -c user.name=test -c user.email=test@example.com").quiet()

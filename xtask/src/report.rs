@@ -1,7 +1,9 @@
 //! How every command reports its cases: passed, failed or skipped.
 
+use std::cell::Cell;
 use std::fmt::{self, Display};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
 
 use anyhow::{Error, Result, ensure};
 
@@ -43,11 +45,31 @@ pub fn is_selected(title: &str, filter: Option<&str>) -> bool {
     filter.unwrap_or_default().split_whitespace().all(|word| title.contains(word))
 }
 
+/// Runs one of several commands that share the output. Each of its lines has `name` in it. If it
+/// cannot start, that is one failed or skipped case.
+pub fn step(name: &'static str, run: impl FnOnce() -> Result<()> + Send) -> Result<()> {
+    // Its parallel parts run in this pool too, and so find the name.
+    let pool = rayon::ThreadPoolBuilder::new().start_handler(move |_| STEP.set(Some(name)));
+    let start = Instant::now();
+    println!("---- {name} starts");
+    pool.build()?.install(|| run().unwrap_or_else(|error| stopped("", &error)));
+    println!("---- {name} took {} s", start.elapsed().as_secs());
+    Ok(())
+}
+
+thread_local! {
+    static STEP: Cell<Option<&'static str>> = const { Cell::new(None) };
+}
+
+fn with_step(title: &str) -> String {
+    STEP.get().map_or(title.to_owned(), |step| format!("{:15} {title}", format!("{step}:")))
+}
+
 /// Prints one case's line, and counts it. `Ok` holds a remark for the line, which may be empty.
 pub fn case(title: &str, outcome: Result<String>) {
     match outcome {
         Ok(remark) => {
-            println!("{}", format!("ok   {title} {remark}").trim_end());
+            println!("{}", format!("ok   {} {remark}", with_step(title)).trim_end());
             tally().passed += 1;
         }
         Err(error) => stopped(title, &error),
@@ -56,6 +78,7 @@ pub fn case(title: &str, outcome: Result<String>) {
 
 /// As [`case`], for an error that several cases may share, such as their build's.
 pub fn stopped(title: &str, error: &Error) {
+    let title = with_step(title);
     let short_title = title.split_whitespace().collect::<Vec<_>>().join(" ");
     if is_skip(error, std::env::var_os(NO_SKIPS).is_some()) {
         println!("skip {title} {error:#}");

@@ -7,6 +7,7 @@ use xshell::{Cmd, Shell};
 
 use crate::setup::toolchain::Toolchain;
 use crate::setup::{capture, require_x86_64_linux, root, shell};
+use crate::test_log::TestLog;
 use crate::{report, users};
 
 const CHECKED: [&str; 3] = ["--bin", "checked", "--features=std"];
@@ -29,10 +30,7 @@ pub fn run() -> Result<()> {
     });
     under_miri("the portable logic, under Miri", &|nightly| {
         let tests = ["--locked", "--package", "raid-xor", "--lib", "--test", "portable"];
-        let log = capture(miri(&sh, nightly, "test")?.args(tests))?;
-        let passed = log.lines().filter(|line| line.ends_with(" ... ok")).count();
-        ensure!(passed > 0, "no test ran");
-        Ok(format!("({passed} tests)"))
+        Ok(TestLog::of(miri(&sh, nightly, "test")?.args(tests))?.to_string())
     });
     Ok(())
 }
