@@ -24,16 +24,29 @@ fn init<G: FpuGuard>() {
     report::publish(&raid_xor::arch_xor_init_with::<G>(cpu));
 }
 
-/// Turns this CPU's vector state on.
+/// Gives this CPU's vector unit to the guard alone.
 ///
 /// # Safety
 ///
-/// In a kernel, as for [`raid_xor::KernelFpu::enable_this_cpu`].
+/// A kernel must call it with privilege, and keep the promises that `raid_xor.h` lists for it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn raid_xor_enable_this_cpu() {
     if !cfg!(feature = "hosted") {
-        // SAFETY: this is a kernel, which has promised what that function asks.
+        // SAFETY: this is a kernel, and the header asks of it all that this function does.
         unsafe { raid_xor::KernelFpu::enable_this_cpu() }
+    }
+}
+
+/// Turns this CPU's vector unit on for all code, user programs included.
+///
+/// # Safety
+///
+/// A kernel must call it with privilege, and nothing in it may rely on the unit being off.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn raid_xor_enable_for_all_code() {
+    if !cfg!(feature = "hosted") {
+        // SAFETY: this is a privileged kernel, which does not need the unit off.
+        unsafe { raid_xor::KernelFpu::enable_for_all_code() }
     }
 }
 
@@ -41,11 +54,11 @@ pub unsafe extern "C" fn raid_xor_enable_this_cpu() {
 ///
 /// # Safety
 ///
-/// In a kernel, as for [`raid_xor::KernelFpu::assume_all_cpus_enabled`].
+/// In a kernel, every CPU that runs a job from now on must be set up just as this one is now.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn raid_xor_assume_all_cpus_enabled() {
     if !cfg!(feature = "hosted") {
-        // SAFETY: this is a kernel, which has promised what that function asks.
+        // SAFETY: this is a kernel, which has promised that all its CPUs are set up alike.
         unsafe { raid_xor::KernelFpu::assume_all_cpus_enabled() }
     }
 }

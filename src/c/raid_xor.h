@@ -139,18 +139,33 @@ RAID_XOR_CALL int raid_xor_check(raid_xor_buffers bufs, raid_xor_size count, rai
  *
  * None of these is for an interrupt handler. */
 
-/* Turns this CPU's vector state on. Call it on each CPU as it starts, unless your kernel manages
- * that state itself, as with lazy FPU switching. User programs can then use those registers too, so
- * your scheduler must switch them. RISC-V's stock guards do not need it, and it is not for M-mode.
+/* Gives this CPU's vector unit to the stock guard alone. Call it on each CPU as it starts, and before
+ * init. Afterwards a user program can reach no register that it could not before: a unit that was
+ * off is on only inside sections, and one that your kernel has set up is left as it is.
+ *
+ * - No hypervisor or firmware may trap the unit.
+ * - On x86, if SSE was off, it sets CR0.TS and enables SSE, AVX and AVX-512 behind that. So x87
+ *   instructions trap too, each section writes CR0 twice, and your kernel must leave TS set.
+ * - On AArch64, a kernel that later gives SVE or SME to a task must write both bits of CPACR_EL1's
+ *   ZEN or SMEN. At EL2 with E2H clear, no job may run while CPTR_EL2 hides a guest's SVE or SME.
+ * - A guard of your own must turn the unit on in `begin`, and off again in `end`.
+ *
  * It does nothing in a hosted library. */
 RAID_XOR_CALL void raid_xor_enable_this_cpu(void);
 
-/* Promises that from now on every CPU that runs a job, even after suspend, has its vector state on
+/* Turns this CPU's vector unit on for all code, user programs included. Call it in place of
+ * raid_xor_enable_this_cpu only if your kernel has no user programs, or switches all their vector
+ * registers; FXSAVE does not cover AVX. Otherwise one task would see and damage another's. On RISC-V
+ * it sets sstatus.VS, so the hart must have S-mode. It does nothing in a hosted library. */
+RAID_XOR_CALL void raid_xor_enable_for_all_code(void);
+
+/* Promises that from now on every CPU that runs a job, even after suspend, has its vector unit set up
  * just as this one has. The stock guard then stops asking. It does nothing in a hosted library. */
 RAID_XOR_CALL void raid_xor_assume_all_cpus_enabled(void);
 
 /* Promises, before init, that every hart has version 1.0 of RISC-V's vector extension, which S-mode
- * cannot find out. It does nothing on other architectures. */
+ * cannot find out. Call it only if that is so, as the device tree's "riscv,isa" tells you. It does
+ * nothing on other architectures. */
 RAID_XOR_CALL void raid_xor_assume_riscv_v(void);
 
 /* Promises, before init, that every CPU has PowerPC's AltiVec. Init can tell by itself except on

@@ -204,6 +204,7 @@ static void check_stock_guard(void)
 
 	REQUIRE(!*raid_xor_report());
 	SET_UP((machine_init_raid_xor(), 0));
+	REQUIRE(!vector_unit_is_open());
 	print(raid_xor_report());
 	print("chosen: ");
 	print(raid_xor_active_name());
@@ -219,6 +220,7 @@ static void check_stock_guard(void)
 	check_each_template();
 	raid_xor_assume_all_cpus_enabled();
 	check_each_shape();
+	REQUIRE(!vector_unit_is_open());
 }
 
 /* ---- The kernel's own guard ---- */
@@ -290,6 +292,8 @@ void kernel_start(void)
 	print(" for set-up\n");
 	REQUIRE(job_stack <= RAID_XOR_MAX_STACK);
 
+	raid_xor_enable_for_all_code();
+	REQUIRE(vector_unit_is_open() == (list_length("usable=") > 0));
 	check_each_guard_bit();
 	machine_checks();
 	REQUIRE(first_change(moat, stack_bottom) == stack_bottom);

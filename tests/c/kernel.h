@@ -29,6 +29,8 @@ void check_each_template(void);
 void machine_start(void);
 /* Turns vector state on and runs init, with the stock guard. */
 void machine_init_raid_xor(void);
+/* Whether the control registers let a user program reach the vector registers. */
+bool vector_unit_is_open(void);
 /* Whatever only this machine can show. It runs last. */
 void machine_checks(void);
 void put_byte(uint8_t byte);

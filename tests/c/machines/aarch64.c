@@ -4,6 +4,7 @@
 
 #define UART ((volatile uint32_t *)0x09000000)
 #define BRANCH_TARGET_EXCEPTION 0x0D
+#define CPACR_FPEN (3 << 20)
 #define PSCI_SYSTEM_OFF 0x84000008
 
 /* As a kernel's pointer to its per-CPU data would be. */
@@ -26,6 +27,14 @@ void machine_init_raid_xor(void)
 {
 	raid_xor_enable_this_cpu();
 	raid_xor_init();
+}
+
+bool vector_unit_is_open(void)
+{
+	unsigned long cpacr;
+
+	__asm__ volatile("mrs %0, cpacr_el1" : "=r"(cpacr));
+	return (cpacr & CPACR_FPEN) == CPACR_FPEN;
 }
 
 void machine_checks(void)

@@ -6,6 +6,7 @@
 #define LOCK ((volatile uint32_t *)0x10000020)
 #define RESET ((volatile uint32_t *)0x10000040)
 #define COUNTER_24_MHZ ((volatile uint32_t *)0x1000005C)
+#define CPACR_CP10 (3 << 20)
 
 void unexpected_exception(void)
 {
@@ -18,6 +19,14 @@ void machine_init_raid_xor(void)
 {
 	raid_xor_enable_this_cpu();
 	raid_xor_init();
+}
+
+bool vector_unit_is_open(void)
+{
+	unsigned long cpacr;
+
+	__asm__ volatile("mrc p15, 0, %0, c1, c0, 2" : "=r"(cpacr));
+	return (cpacr & CPACR_CP10) == CPACR_CP10;
 }
 
 void machine_checks(void) {}

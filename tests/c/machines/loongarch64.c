@@ -18,6 +18,14 @@ void machine_init_raid_xor(void)
 	raid_xor_init();
 }
 
+bool vector_unit_is_open(void)
+{
+	unsigned long euen;
+
+	__asm__ volatile("csrrd %0, 2" : "=r"(euen));
+	return euen != 0;
+}
+
 void machine_checks(void) {}
 
 void put_byte(uint8_t byte)

@@ -5,6 +5,7 @@
 #define H_PUT_TERM_CHAR 0x58
 #define H_RTAS 0xF000
 #define POWER_OFF 0x2003
+#define MSR_VEC (1 << 25)
 
 /* QEMU changes only r3. */
 static void hypercall(size_t number, size_t first, size_t second, size_t third)
@@ -21,6 +22,14 @@ void machine_init_raid_xor(void)
 {
 	raid_xor_enable_this_cpu();
 	raid_xor_init();
+}
+
+bool vector_unit_is_open(void)
+{
+	unsigned long msr;
+
+	__asm__ volatile("mfmsr %0" : "=r"(msr));
+	return msr & MSR_VEC;
 }
 
 void machine_checks(void)

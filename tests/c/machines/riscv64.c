@@ -4,7 +4,7 @@
 
 #define UART ((volatile uint8_t *)0x10000000)
 #define FINISHER ((volatile uint32_t *)0x100000)
-#define MSTATUS_VS_INITIAL (1 << 9)
+#define STATUS_VS (3 << 9)
 
 void unexpected_trap(void)
 {
@@ -17,13 +17,19 @@ void machine_init_raid_xor(void)
 {
 	raid_xor_assume_riscv_v();
 #ifdef MACHINE_MODE
-	/* The stock guard turns the unit on for itself, but this kernel's own guard does not. */
-	__asm__ volatile("csrs mstatus, %0" : : "r"(MSTATUS_VS_INITIAL));
 	raid_xor_init_riscv_m_mode();
 #else
 	raid_xor_enable_this_cpu();
 	raid_xor_init();
 #endif
+}
+
+bool vector_unit_is_open(void)
+{
+	unsigned long status;
+
+	__asm__ volatile("csrr %0, sstatus" : "=r"(status));
+	return status & STATUS_VS;
 }
 
 void machine_checks(void) {}

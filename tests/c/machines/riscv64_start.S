@@ -5,7 +5,7 @@
 _start:
     lla sp, stack_top
     lla t0, trap
-    li t1, 0b11 << 13                   /* FS: with it off, any use of an FP register traps */
+    li t1, 0b11 << 13 | 0b11 << 9       /* FS and VS: with them off, any use of their registers traps */
 #ifdef MACHINE_MODE
     csrw mtvec, t0
     csrc mstatus, t1

@@ -4,6 +4,7 @@
 
 #define SCLP_WRITE_EVENT_MASK 0x780005
 #define SCLP_WRITE_EVENT_DATA 0x760005
+#define CR0_VECTOR (1 << 17)
 
 void unexpected_trap(void)
 {
@@ -28,6 +29,14 @@ void machine_init_raid_xor(void)
 {
 	raid_xor_enable_this_cpu();
 	raid_xor_init();
+}
+
+bool vector_unit_is_open(void)
+{
+	unsigned long cr0;
+
+	__asm__ volatile("stctg %%c0, %%c0, %0" : "=Q"(cr0));
+	return cr0 & CR0_VECTOR;
 }
 
 void machine_checks(void) {}

@@ -2,6 +2,9 @@
 
 #include "kernel.h"
 
+#define CR0_TS (1 << 3)
+#define CR4_OSFXSR (1 << 9)
+
 /* The example in docs/c.md. */
 extern const struct raid_xor_guard fxsave_guard;
 
@@ -26,6 +29,14 @@ static void write_port(uint16_t port, uint8_t value)
 	__asm__ volatile("outb %0, %1" : : "a"(value), "Nd"(port));
 }
 
+static size_t read_cr0(void)
+{
+	size_t cr0;
+
+	__asm__ volatile("mov %%cr0, %0" : "=r"(cr0));
+	return cr0;
+}
+
 void machine_start(void)
 {
 	/* The fastest rate, and eight bits. */
@@ -41,7 +52,16 @@ void machine_init_raid_xor(void)
 	raid_xor_init();
 }
 
-/* The manual's guard must cope with an x87 exception that is waiting to trap, and keep it. */
+bool vector_unit_is_open(void)
+{
+	size_t cr4;
+
+	__asm__ volatile("mov %%cr4, %0" : "=r"(cr4));
+	return cr4 & CR4_OSFXSR && !(read_cr0() & CR0_TS);
+}
+
+/* The manual's guard must cope with a closed unit, and an x87 exception that is waiting to trap, and
+ * keep both. */
 void machine_checks(void)
 {
 	const uint16_t trap_on_zero_divide = 0x37B, zero_divide_is_pending = 0x84;
@@ -50,8 +70,10 @@ void machine_checks(void)
 	REQUIRE(raid_xor_init_with_guard(&fxsave_guard) == RAID_XOR_OK);
 	REQUIRE(raid_xor_force("avx") == RAID_XOR_ERR_NAME);
 	__asm__ volatile("fninit; fldcw %0; fldz; fld1; fdiv %%st(1)" : : "m"(trap_on_zero_divide));
+	__asm__ volatile("mov %0, %%cr0" : : "r"(read_cr0() | CR0_TS));
 	check_each_template();
-	__asm__ volatile("fnstsw %0" : "=a"(status));
+	REQUIRE(!vector_unit_is_open());
+	__asm__ volatile("clts; fnstsw %0" : "=a"(status));
 	REQUIRE((status & zero_divide_is_pending) == zero_divide_is_pending);
 }
 
