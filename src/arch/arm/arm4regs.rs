@@ -84,12 +84,12 @@ unsafe fn fold_in_steps<const N: usize>(out: *mut u8, mut inputs: [*const u8; N]
             );
             for input in &mut *rest {
                 asm!(
-                    "ldm {0}!, {{r4, r5}}", "eor r0, r0, r4", "eor r1, r1, r5",
-                    "ldm {0}!, {{r4, r5}}", "eor r2, r2, r4", "eor r3, r3, r5",
+                    "ldm {0}!, {{r4, r5}}", "eors r0, r4", "eors r1, r5",
+                    "ldm {0}!, {{r4, r5}}", "eors r2, r4", "eors r3, r5",
                     inout(reg) *input,
                     inout("r0") a, inout("r1") b, inout("r2") c, inout("r3") d,
                     out("r4") _, out("r5") _,
-                    options(nostack, readonly, preserves_flags),
+                    options(nostack, readonly),
                 );
             }
             asm!(

@@ -3,10 +3,9 @@
 //! Kernels switch lazily with FPEXC.EN, so a section sets it. A section opens CPACR or HCPTR only if
 //! the kernel has given it the unit, and otherwise declines where they are closed.
 
-use core::arch::asm;
 use core::sync::atomic::Ordering::Relaxed;
 
-use super::system::{self, Access, read_register};
+use super::system::{self, Access, read_register, wide_asm};
 use crate::arch::IN_USER_MODE;
 use crate::arch::guard_halves::{ControlsUnit, UNIT_IS_GIVEN};
 use crate::fpu::RegisterSet;
@@ -31,7 +30,7 @@ unsafe fn read_fpexc() -> u32 {
 unsafe fn write_fpexc(bits: u32) {
     // SAFETY: the caller's contract. The change takes effect before any vector instruction.
     unsafe {
-        asm!(".fpu neon", "vmsr fpexc, {}", in(reg) bits, options(nostack, preserves_flags));
+        wide_asm!(".fpu neon", "vmsr fpexc, {}"; in(reg) bits, options(nostack, preserves_flags));
         system::synchronize();
     }
 }

@@ -1,9 +1,9 @@
 //! `neon`. It keeps to q8-15, which no calling convention asks a function to save, and which
 //! overlap no single-precision register.
 
-use core::arch::asm;
 use core::ffi::CStr;
 
+use super::system::wide_asm;
 use crate::cpu::{Cpu, Features};
 use crate::fpu::{FpuGuard, RegisterSet};
 use crate::pass::{CHECK, Op, Span, UPDATE, XorLoop};
@@ -33,22 +33,22 @@ unsafe impl XorLoop for Neon {
     #[inline(always)]
     unsafe fn pass<const OP: Op, const N: usize>(out: *mut u8, inputs: [*const u8; N], span: Span) {
         let input = span.starts_in(&inputs);
+        // Thumb-1 cannot pass an operand above r7, so the block loads these itself.
+        let pointers = [0, 1, 2, if OP == UPDATE { 1 } else { 3 }, 4, 5, 6].map(input);
         // SAFETY: the instructions are usable, and the buffers are valid over `span`.
         // The block changes only the flags and what it names.
         unsafe {
-            asm!(
-                include_str!("neon.s"),
+            wide_asm!(
+                include_str!("neon.s");
                 input_count = const N,
                 is_check = const (OP == CHECK) as u8,
                 is_update = const (OP == UPDATE) as u8,
                 inout("r0") if OP == CHECK { out } else { out.wrapping_add(span.start) } => _,
-                inout("r1") input(0) => _, inout("r2") input(1) => _, inout("r3") input(2) => _,
-                inout("r4") input(if OP == UPDATE { 1 } else { 3 }) => _,
-                inout("r5") input(4) => _, inout("r8") input(5) => _, inout("r10") input(6) => _,
-                inout("r12") span.len() - Self::MIN_LEN => _,
-                out("lr") _,
+                inout("r1") &raw const pointers => _,
+                inout("r2") span.len() - Self::MIN_LEN => _,
+                out("r4") _, out("r5") _, out("r8") _, out("r10") _, out("r12") _,
                 out("q8") _, out("q9") _, out("q10") _, out("q11") _, out("q12") _, out("q13") _,
-                options(nostack),
+                options(nostack)
             );
         }
     }

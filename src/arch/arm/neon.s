@@ -9,7 +9,8 @@
 @ update is a whole number of steps, so nothing overlaps, and it reads each byte once.
 @
 @ neon.rs sets `input_count`, and the operation if it is not a plain fold: `is_check` or `is_update`.
-@ r0 is `out`, r1 to r5, r8 and r10 the inputs, r4 an update's data, and r12 the length less one step.
+@ r0 is `out`, r1 points to the list of inputs, and r2 is the length less one step. The length moves to
+@ r12, and the inputs to r1 to r5, r8 and r10. r4 is then an update's data.
 @ A step is 32 bytes. q8-9 hold the sum, q10-11 the latest input, and q12-13 `last`.
 @ `vld1` and `vst1` of bytes need no alignment, even where alignment is checked.
 @
@@ -20,8 +21,9 @@
 @ Moves registers `a` and `b`: at pointer `p`, which advances, or with `at_end` set, at `p + r12`.
 .macro raid_xor_move action, at_end, p, a, b
   .if \at_end
-    add lr, \p, r12
-    \action {{\a, \b}}, [lr]
+    add \p, \p, r12
+    \action {{\a, \b}}, [\p]
+    sub \p, \p, r12
   .else
     \action {{\a, \b}}, [\p]!
   .endif
@@ -42,6 +44,8 @@
     raid_xor_add_inputs \at_end, \a, \b, ({input_count}-1), r2, r3, r4, r5, r8, r10
 .endm
 
+    mov r12, r2
+    ldm r1, {{r1-r5, r8, r10}}
     raid_xor_sum 1, q12, q13
 .if {is_update}
     raid_xor_move vst1.8, 1, r4, q10, q11

@@ -1,8 +1,8 @@
 //! The other half of the stock guard: saves q8-15.
 
-use core::arch::asm;
 use core::mem::MaybeUninit;
 
+use super::system::wide_asm;
 use crate::arch::guard_halves::SavesRegisters;
 use crate::fpu::RegisterSet;
 
@@ -19,7 +19,7 @@ impl SavesRegisters for SaveArea {
     unsafe fn save(&mut self, _: RegisterSet) -> bool {
         // SAFETY: the unit is on, and the registers fit the aligned room.
         unsafe {
-            asm!(".fpu neon", "vstm {}, {{d16-d31}}", in(reg) self.0.as_mut_ptr(), options(nostack, preserves_flags));
+            wide_asm!(".fpu neon", "vstm {}, {{d16-d31}}"; in(reg) self.0.as_mut_ptr(), options(nostack, preserves_flags));
         }
         true
     }
@@ -28,12 +28,12 @@ impl SavesRegisters for SaveArea {
     unsafe fn restore(&mut self, _: RegisterSet) {
         // SAFETY: this reads what `save` wrote.
         unsafe {
-            asm!(
-                ".fpu neon", "vldm {}, {{d16-d31}}",
+            wide_asm!(
+                ".fpu neon", "vldm {}, {{d16-d31}}";
                 in(reg) self.0.as_ptr(),
                 out("q8") _, out("q9") _, out("q10") _, out("q11") _,
                 out("q12") _, out("q13") _, out("q14") _, out("q15") _,
-                options(nostack, preserves_flags),
+                options(nostack, preserves_flags)
             );
         }
     }

@@ -1,7 +1,5 @@
 //! The system registers that say whether the FPU is there, and whether it may be used.
 
-use core::arch::asm;
-
 use crate::arch::HOSTED;
 
 const CPSR_MODE: u32 = 0x1F;
@@ -19,11 +17,28 @@ const HCPTR_NO_FPU: u32 = 0b11 << 10;
 /// TASE.
 const HCPTR_NO_NEON: u32 = 1 << 15;
 
+/// `asm!` for instructions that Thumb-1 lacks, with `;` before the operands. It changes r3 and lr.
+///
+/// An ARMv6 Linux program may be built as Thumb-1, and stable Rust does not show that. So on a hosted
+/// target the lines become a small A32 function, which a caller in any instruction set can reach.
+macro_rules! wide_asm {
+    ($($line:expr),+; $($operand:tt)*) => {
+        core::arch::asm!(
+            ".if {as_a32}", "adr r3, 8f", "blx r3", "b 9f", ".balign 4", ".arm", "8:", ".endif",
+            $($line,)+
+            ".if {as_a32}", "bx lr", "9:", ".endif",
+            $($operand)*,
+            as_a32 = const !cfg!(target_os = "none") as u8, out("r3") _, out("lr") _,
+        )
+    };
+}
+pub(super) use wide_asm;
+
 /// Reads a register with an instruction whose `{}` is the result. The caller must be allowed to.
 macro_rules! read_register {
     ($($line:literal),+) => {{
         let value: u32;
-        core::arch::asm!($($line,)+ out(reg) value, options(nomem, nostack, preserves_flags));
+        $crate::arch::arm::system::wide_asm!($($line),+; out(reg) value, options(nomem, nostack, preserves_flags));
         value
     }};
 }
@@ -69,15 +84,15 @@ pub(super) unsafe fn is_armv7() -> bool {
 pub(super) unsafe fn synchronize() {
     // SAFETY: each instruction set runs only its own `isb`, and r0 keeps its value.
     unsafe {
-        asm!(
+        wide_asm!(
             ".inst 0xEA000000", // A32: skip one instruction. Thumb: `and r0, r0, r0`.
             "b 2f",
             ".inst 0xF57FF06F", // A32: `isb`.
             "b 3f",
             "2:",
             ".inst 0xF3BF8F6F", // Thumb: `isb`.
-            "3:",
-            options(nostack, preserves_flags),
+            "3:";
+            options(nostack, preserves_flags)
         );
     }
 }
@@ -91,7 +106,9 @@ pub(super) unsafe fn synchronize() {
 pub(super) unsafe fn mask_interrupts() -> u32 {
     let cpsr;
     // SAFETY: this mode may mask them.
-    unsafe { asm!("mrs {}, cpsr", "cpsid if", out(reg) cpsr, options(nostack, preserves_flags)) };
+    unsafe {
+        wide_asm!("mrs {}, cpsr", "cpsid if"; out(reg) cpsr, options(nostack, preserves_flags))
+    };
     cpsr
 }
 
@@ -102,7 +119,7 @@ pub(super) unsafe fn mask_interrupts() -> u32 {
 pub(super) unsafe fn restore_interrupts(cpsr: u32) {
     // SAFETY: this writes the masks, and the mode that the CPU is in already.
     unsafe {
-        asm!("msr cpsr_c, {}", in(reg) cpsr, options(nostack, preserves_flags));
+        wide_asm!("msr cpsr_c, {}"; in(reg) cpsr, options(nostack, preserves_flags));
         // Without this, a pending interrupt need not be taken before the next section.
         synchronize();
     }
@@ -140,10 +157,10 @@ impl Access {
         unsafe {
             match self {
                 Self::Cpacr(bits) => {
-                    asm!("mcr p15, 0, {}, c1, c0, 2", in(reg) bits, options(nostack, preserves_flags))
+                    wide_asm!("mcr p15, 0, {}, c1, c0, 2"; in(reg) bits, options(nostack, preserves_flags))
                 }
                 Self::Hcptr(bits) => {
-                    asm!("mcr p15, 4, {}, c1, c1, 2", in(reg) bits, options(nostack, preserves_flags))
+                    wide_asm!("mcr p15, 4, {}, c1, c1, 2"; in(reg) bits, options(nostack, preserves_flags))
                 }
             }
             synchronize();
