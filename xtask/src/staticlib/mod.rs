@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 
 pub use self::platform::HOST;
 use self::platform::Platform;
-use crate::setup::shell;
+use crate::setup::{self, shell};
 
 pub const ARCHIVE: &str = "libraid_xor.a";
 
@@ -46,6 +46,8 @@ pub fn build(target: &str, out: &Path) -> Result<()> {
 pub fn build_with_flags(target: &str, rustflags: &[String], out: &Path) -> Result<()> {
     let sh = shell()?;
     let platform = Platform::named(target)?;
+    // Builds for one target write the same file, whatever their flags.
+    let _alone = setup::lock("staticlib")?;
     let compiled = compile::archive(&platform, rustflags)?;
     let library = if platform.is_elf {
         archive::repack(&compiled, platform.is_hosted)?
