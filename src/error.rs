@@ -15,10 +15,10 @@ pub enum XorError {
         buffer: Buffer,
         /// Its length.
         len: usize,
-        /// The length of `dest`, `parity`, `bufs[0]` or `members[lost]`.
+        /// The length of `dest`, `parity`, `p`, the first member, or the member to rebuild.
         expected: usize,
     },
-    /// The buffers given to [`xor_check`](crate::xor_check) do not XOR to zero.
+    /// A check has found that a stripe's parity disagrees with its data.
     ParityMismatch {
         /// The first bad byte.
         offset: usize,
@@ -48,14 +48,14 @@ pub enum XorError {
         /// The template's name.
         template: &'static str,
     },
-    /// [`xor_rebuild`](crate::xor_rebuild) was asked for a member past the last.
+    /// A rebuild or a recovery was asked for a member past the last.
     NoSuchMember {
         /// The index given.
         lost: usize,
         /// How many members there are.
         count: usize,
     },
-    /// [`xor_mismatches`](crate::xor_mismatches) was given a sector size of zero.
+    /// A scrub was given a sector size of zero.
     ZeroSectorSize,
     /// A job had to walk an iterator more than once, and its clones gave different buffers. Clones
     /// that share a cursor do that, such as those that read from a channel. Collect the buffers first.
@@ -66,6 +66,29 @@ pub enum XorError {
     /// Another self-test holds the scratch memory, and is making no progress. It has probably made
     /// this call itself, from a template, a guard or an interrupt.
     SelfTestBusy,
+    /// A RAID 6 stripe has fewer than three members, or more than the function takes.
+    MemberCount {
+        /// How many it has, P and Q included. An iterator is not counted far beyond `most`.
+        count: usize,
+        /// [`raid6::MAX_MEMBERS`](crate::raid6::MAX_MEMBERS), or 257 for
+        /// [`raid6::raw`](crate::raid6::raw).
+        most: usize,
+    },
+    /// A data block's index is over 254, which no RAID 6 can have.
+    NoSuchBlock {
+        /// The index given.
+        index: usize,
+    },
+    /// [`raid6::recover`](crate::raid6::recover) was asked for more than two members.
+    TooManyLost {
+        /// How many were named.
+        count: usize,
+    },
+    /// [`raid6::recover`](crate::raid6::recover) was given the same index twice.
+    LostTwice {
+        /// That index.
+        lost: usize,
+    },
 }
 
 /// One of a job's arguments. It prints as the parameter's name.
@@ -76,21 +99,28 @@ pub enum Buffer {
     Source(usize),
     /// `data` of [`xor_update`](crate::xor_update).
     Data,
-    /// `new` of [`xor_update`](crate::xor_update).
+    /// `new` of [`xor_update`](crate::xor_update) or [`raid6::update`](crate::raid6::update).
     New,
-    /// `bufs[i]` of [`xor_check`](crate::xor_check).
+    /// `bufs[i]` of [`xor_check`](crate::xor_check), or member `i` of a RAID 6 stripe.
     Member(usize),
     /// `members[i]` of [`xor_rebuild`](crate::xor_rebuild).
     Survivor(usize),
+    /// `q` of [`raid6::generate`](crate::raid6::generate) or [`raid6::update`](crate::raid6::update).
+    Q,
+    /// `data[i]` of [`raid6::generate`](crate::raid6::generate).
+    Block(usize),
+    /// `old` of [`raid6::update`](crate::raid6::update).
+    Old,
 }
 
 impl Buffer {
-    /// An error that names this buffer, unless `bytes` has the expected length.
+    /// An error that names this buffer, unless its length is the expected one.
     #[inline]
-    pub(crate) fn require_length(self, bytes: &[u8], expected: usize) -> Result<(), XorError> {
-        match bytes.len() {
-            len if len == expected => Ok(()),
-            len => Err(XorError::LengthMismatch { buffer: self, len, expected }),
+    pub(crate) fn require_length(self, len: usize, expected: usize) -> Result<(), XorError> {
+        if len == expected {
+            Ok(())
+        } else {
+            Err(XorError::LengthMismatch { buffer: self, len, expected })
         }
     }
 }
@@ -103,6 +133,9 @@ impl fmt::Display for Buffer {
             Self::New => f.write_str("new"),
             Self::Member(index) => write!(f, "bufs[{index}]"),
             Self::Survivor(index) => write!(f, "members[{index}]"),
+            Self::Q => f.write_str("q"),
+            Self::Block(index) => write!(f, "data[{index}]"),
+            Self::Old => f.write_str("old"),
         }
     }
 }
@@ -116,6 +149,7 @@ impl fmt::Display for XorError {
                     Buffer::Data | Buffer::New => "parity",
                     Buffer::Member(_) => "bufs[0]",
                     Buffer::Survivor(_) => "the lost member",
+                    Buffer::Q | Buffer::Block(_) | Buffer::Old => "p",
                 };
                 write!(f, "{buffer} is {len} bytes long, but {first} is {expected}")
             }
@@ -136,6 +170,19 @@ impl fmt::Display for XorError {
             Self::ZeroSectorSize => f.write_str("the sector size is zero"),
             Self::UnstableIterator => f.write_str("clones of the iterator give different buffers"),
             Self::SelfTestBusy => f.write_str("a self-test cannot start inside another"),
+            Self::MemberCount { count, most } if count > most => {
+                write!(f, "the RAID 6 stripe has more than {most} members, P and Q included")
+            }
+            Self::MemberCount { count, .. } => {
+                write!(f, "a RAID 6 stripe needs data, P and Q, but this has only {count} members")
+            }
+            Self::NoSuchBlock { index } => {
+                write!(f, "no RAID 6 has a data block {index}: the last is 254")
+            }
+            Self::TooManyLost { count } => {
+                write!(f, "RAID 6 can recover two members, but {count} are lost")
+            }
+            Self::LostTwice { lost } => write!(f, "members[{lost}] is named twice among the lost"),
         }
     }
 }

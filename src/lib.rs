@@ -48,6 +48,7 @@ mod error;
 mod fpu;
 mod job;
 mod pass;
+pub mod raid6;
 pub mod raw;
 mod registry;
 #[forbid(unsafe_code)]

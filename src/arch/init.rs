@@ -2,11 +2,11 @@
 
 use core::fmt;
 
-use super::offer::{Choice, Policy};
+use super::offer::Choice;
 use super::{Architecture, Native, Offers};
 use crate::cpu::{Cpu, Facts, Features};
 use crate::fpu::{FpuGuard, NoGuard};
-use crate::registry::{MAX_BUILT_IN, Registry};
+use crate::registry::{MAX_BUILT_IN, Registry, Role};
 use crate::template::XorBlockTemplate;
 
 impl Cpu {
@@ -62,7 +62,8 @@ impl Registry {
     ///
     /// # Safety
     ///
-    /// As for that function.
+    /// Wherever a job runs, `cpu`'s features must be switched on, and vector registers must be the
+    /// running code's own to change.
     // Otherwise the loops are compiled into this crate, and a user's jobs reach them through the GOT.
     #[inline]
     pub unsafe fn arch_init_unguarded(&self, cpu: Cpu) -> InitReport {
@@ -81,40 +82,27 @@ impl Registry {
 pub struct InitReport(pub(super) Choice);
 
 impl InitReport {
-    /// What the CPU has, the operating system has enabled and the guard supports.
+    /// What the CPU has, the operating system has enabled and the guard supports, of the features
+    /// that XOR uses.
     pub fn features(&self) -> Features {
-        self.0.facts.usable()
+        self.0.facts.usable() & Features::FOR_XOR
     }
 
     /// The template that init made active.
     pub fn chosen(&self) -> &'static XorBlockTemplate {
-        self.0.chosen().template
+        self.0.best()
     }
 }
 
 impl fmt::Display for InitReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (facts, (best, better)) = (&self.0.facts, self.0.best_and_better());
-        writeln!(f, "xor: usable CPU features: {}", self.features())?;
-        // One line for each instruction set, under the name of its last template.
-        let mut told = None;
-        for offer in better.iter().rev() {
-            if offer.needs == best.needs || told.replace(offer.needs) == Some(offer.needs) {
-                continue;
-            }
-            let Some(obstacle) = facts.why_not_chosen(offer.needs, offer.registers) else {
-                continue;
-            };
-            write!(f, "xor: not using {}: ", offer.name())?;
-            facts.explain(obstacle, offer.needs, f)?;
-            f.write_str("\n")?;
-        }
+        self.0.explain("xor", Features::FOR_XOR, f)?;
         if cfg!(all(target_arch = "powerpc64", not(feature = "altivec"))) {
             f.write_str(
                 "xor: not using altivec: build with the `altivec` feature, on Rust 1.95\n",
             )?;
         }
-        let until = if best.policy == Policy::Forced { "" } else { " until calibration" };
-        write!(f, "xor: using {}{until}", best.name())
+        let until = if self.0.chosen().role == Role::Forced { "" } else { " until calibration" };
+        write!(f, "xor: using {}{until}", self.chosen().name())
     }
 }

@@ -67,6 +67,7 @@ pub(crate) use portable::*;
 
 pub use init::InitReport;
 pub use kernel_fpu::KernelFpu;
+pub(crate) use offer::{Choice, Offered};
 
 /// Where the stock guard keeps this architecture's registers.
 pub(crate) type SaveArea = <Native as Architecture>::SaveArea;

@@ -23,13 +23,16 @@ pub(crate) trait Architecture {
 }
 
 /// An architecture's templates under the guard `G`, worst first.
-pub(super) trait Offers<G: FpuGuard> {
+pub(crate) trait Offers<G: FpuGuard> {
     const XOR: &[Offer] = &[
         Offer::generic(&XOR_BLOCK_8REGS, Policy::Calibrated),
         Offer::generic(&XOR_BLOCK_8REGS_P, Policy::Calibrated),
         Offer::generic(&XOR_BLOCK_32REGS, Policy::Calibrated),
         Offer::generic(&XOR_BLOCK_32REGS_P, Policy::Calibrated),
     ];
+
+    /// RAID 6's SIMD templates. Its `int` needs no row.
+    const RAID6: &[Offer<crate::raid6::Template>] = &[];
 }
 
 /// Any target that has no folder of its own.

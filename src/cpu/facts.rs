@@ -95,6 +95,10 @@ impl Facts {
     fn why_unusable(&self, features: Features, registers: Option<RegisterSet>) -> Option<Obstacle> {
         let own = features | registers.map_or(Features::empty(), Features::for_registers);
         let needs = own.with_foundations();
+        let is_lent = match registers {
+            Some(registers) => self.refused & bit(registers) == 0,
+            None => self.guarded.contains(features.owner_of_registers()),
+        };
         if !(self.present | self.unknown).contains(needs) {
             Some(Obstacle::Absent)
         } else if !self.present.contains(needs) {
@@ -107,9 +111,7 @@ impl Facts {
             Some(Obstacle::NotInXcr0)
         } else if !self.kept.contains(needs) {
             Some(Obstacle::Removed)
-        } else if !self.guarded.contains(own.owners_of_registers())
-            || self.refused & registers.map_or(0, bit) != 0
-        {
+        } else if !is_lent {
             Some(Obstacle::Refused)
         } else {
             None
@@ -138,9 +140,17 @@ impl Facts {
     pub(crate) fn explain(
         &self,
         obstacle: Obstacle,
-        feature: Features,
+        needs: Features,
         f: &mut fmt::Formatter<'_>,
     ) -> fmt::Result {
+        // Of several features, name those that are missing, or else the widest.
+        let feature = match obstacle {
+            Obstacle::Absent | Obstacle::Unknown if !self.present.contains(needs) => {
+                needs - self.present
+            }
+            Obstacle::Removed if !self.kept.contains(needs) => needs - self.kept,
+            _ => Features::each().filter(|&one| needs.contains(one)).last().unwrap_or(needs),
+        };
         let but = match obstacle {
             Obstacle::Absent => return write!(f, "CPU does not report {feature}"),
             Obstacle::Unknown if self.unit_is_off => {

@@ -30,6 +30,12 @@ bitflags! {
         const LASX = 1 << 8;
         /// 64-bit PowerPC: AltiVec, also called VMX. Its template needs the `altivec` feature.
         const ALTIVEC = 1 << 9;
+        /// x86: SSSE3, for RAID 6. Needs `SSE`.
+        const SSSE3 = 1 << 10;
+        /// x86: AVX2, for RAID 6. Needs `AVX`.
+        const AVX2 = 1 << 11;
+        /// x86: the Galois field instructions, for RAID 6. Needs `AVX`, as only those forms are used.
+        const GFNI = 1 << 12;
     }
 }
 
@@ -37,7 +43,10 @@ bitflags! {
 static FEATURES: &[(Features, &str, Features)] = &[
     (Features::MMX, "MMX", Features::empty()),
     (Features::SSE, "SSE", Features::empty()),
+    (Features::SSSE3, "SSSE3", Features::SSE),
     (Features::AVX, "AVX", Features::SSE),
+    (Features::GFNI, "GFNI", Features::SSE.union(Features::AVX)),
+    (Features::AVX2, "AVX2", Features::SSE.union(Features::AVX)),
     (Features::AVX512F, "AVX-512", Features::SSE.union(Features::AVX)),
     (Features::NEON, "NEON", Features::empty()),
     (Features::SHA3, "SHA3", Features::NEON),
@@ -63,15 +72,26 @@ pub(super) static REGISTER_SETS: &[(RegisterSet, Features)] = &[
 ];
 
 impl Features {
+    /// Those that XOR's report speaks of.
+    pub(crate) const FOR_XOR: Self =
+        Self::all().difference(Self::SSSE3.union(Self::AVX2).union(Self::GFNI));
+
+    /// Those that RAID 6's does.
+    pub(crate) const FOR_RAID6: Self = Self::all().difference(Self::MMX.union(Self::SHA3));
+
     /// The feature that brings `registers`.
     pub(super) fn for_registers(registers: RegisterSet) -> Self {
         REGISTER_SETS.iter().find(|row| row.0 == registers).map_or(Self::all(), |row| row.1)
     }
 
-    /// The features that bring the registers in which these work.
-    pub(super) fn owners_of_registers(self) -> Self {
-        // SHA3 alone has no registers of its own.
-        if self.contains(Self::SHA3) { (self - Self::SHA3) | Self::NEON } else { self }
+    /// The feature that brings the registers in which this one works.
+    pub(super) fn owner_of_registers(self) -> Self {
+        match self {
+            Self::SHA3 => Self::NEON,
+            Self::SSSE3 => Self::SSE,
+            Self::AVX2 | Self::GFNI => Self::AVX,
+            _ => self,
+        }
     }
 
     /// These features, and all that they build on.
@@ -79,7 +99,7 @@ impl Features {
         FEATURES.iter().filter(|row| self.contains(row.0)).fold(self, |all, row| all | row.2)
     }
 
-    /// Every feature, one at a time.
+    /// Every feature, one at a time, with the widest of an architecture last.
     pub(super) fn each() -> impl Iterator<Item = Self> {
         FEATURES.iter().map(|row| row.0)
     }

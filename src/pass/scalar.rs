@@ -8,12 +8,12 @@ use super::{CHECK, Op, Span, UPDATE, XorLoop, keep_rolled};
 use crate::cpu::Features;
 use crate::fpu::RegisterSet;
 
-const WORD: usize = size_of::<usize>();
+pub(crate) const WORD: usize = size_of::<usize>();
 const STEP: usize = 8 * WORD;
 
 /// Off x86 the compiler may split a word of unknown alignment into bytes. So there the main loop
 /// takes only buffers that can be aligned together, and [`remainder`] the others.
-const NEEDS_ALIGNMENT: bool = !cfg!(any(target_arch = "x86", target_arch = "x86_64"));
+pub(crate) const NEEDS_ALIGNMENT: bool = !cfg!(any(target_arch = "x86", target_arch = "x86_64"));
 
 /// Eight machine words a step, then single words, then bytes.
 ///
@@ -23,18 +23,58 @@ pub(crate) struct Words<const HELD: usize, const PREFETCH: bool>;
 /// What runs wherever a SIMD loop cannot, or would not pay.
 pub(crate) type Fallback = Words<8, false>;
 
-/// What one access moves.
-trait Unit: Copy + BitXor<Output = Self> + From<u8> + Into<usize> {}
-impl Unit for u8 {}
-impl Unit for usize {}
+/// What one access moves: a byte or a word.
+pub(crate) trait Unit: Copy + BitXor<Output = Self> + Into<usize> {
+    fn from_low_bytes(word: usize) -> Self;
+}
+
+impl Unit for u8 {
+    #[inline(always)]
+    fn from_low_bytes(word: usize) -> Self {
+        word as Self
+    }
+}
+
+impl Unit for usize {
+    #[inline(always)]
+    fn from_low_bytes(word: usize) -> Self {
+        word
+    }
+}
 
 #[repr(C, packed)]
 struct Unaligned<U>(U);
 
-/// XORs the units at `from` into `sums`.
+/// The read is volatile, so that each byte is read once even if a device is changing it. That also
+/// keeps a hard-float compiler from making a vector loop of the caller's.
 ///
-/// Reads are volatile, so that each byte is read once even if a device is changing it. That also
-/// keeps a hard-float compiler from making a vector loop of this one.
+/// # Safety
+///
+/// The unit must be readable, and aligned if `ALIGNED`.
+#[inline(always)]
+pub(crate) unsafe fn load<U: Unit, const ALIGNED: bool>(from: *const U) -> U {
+    // SAFETY: the unit is readable, and a packed struct needs no alignment.
+    unsafe {
+        if ALIGNED {
+            ptr::read_volatile(from)
+        } else {
+            ptr::read_volatile(from.cast::<Unaligned<U>>()).0
+        }
+    }
+}
+
+/// # Safety
+///
+/// The unit must be writable, and aligned if `ALIGNED`.
+#[inline(always)]
+pub(crate) unsafe fn store<U: Unit, const ALIGNED: bool>(to: *mut U, unit: U) {
+    // SAFETY: the unit is writable, and a packed struct needs no alignment.
+    unsafe {
+        if ALIGNED { ptr::write_volatile(to, unit) } else { (*to.cast::<Unaligned<U>>()).0 = unit }
+    }
+}
+
+/// XORs the units at `from` into `sums`.
 ///
 /// # Safety
 ///
@@ -46,15 +86,8 @@ unsafe fn xor_in<U: Unit, const HELD: usize, const ALIGNED: bool>(
 ) {
     let mut from = from.cast::<U>();
     for sum in sums {
-        // SAFETY: the caller vouches for the bounds, and for alignment if `ALIGNED`. A packed struct needs no alignment.
-        let unit = unsafe {
-            if ALIGNED {
-                ptr::read_volatile(from)
-            } else {
-                ptr::read_volatile(from.cast::<Unaligned<U>>()).0
-            }
-        };
-        (*sum, from) = (*sum ^ unit, from.wrapping_add(1));
+        // SAFETY: this is one of those units.
+        (*sum, from) = (*sum ^ unsafe { load::<U, ALIGNED>(from) }, from.wrapping_add(1));
     }
 }
 
@@ -62,17 +95,14 @@ unsafe fn xor_in<U: Unit, const HELD: usize, const ALIGNED: bool>(
 ///
 /// The units at `to` must be writable, and aligned if `ALIGNED`.
 #[inline]
-unsafe fn store<U: Unit, const HELD: usize, const ALIGNED: bool>(units: &[U; HELD], to: *mut u8) {
+unsafe fn store_all<U: Unit, const HELD: usize, const ALIGNED: bool>(
+    units: &[U; HELD],
+    to: *mut u8,
+) {
     let mut to = to.cast::<U>();
     for &unit in units {
-        // SAFETY: the caller vouches for the bounds, and for alignment if `ALIGNED`. A packed struct needs no alignment.
-        unsafe {
-            if ALIGNED {
-                ptr::write_volatile(to, unit)
-            } else {
-                (*to.cast::<Unaligned<U>>()).0 = unit
-            }
-        }
+        // SAFETY: this is one of those units.
+        unsafe { store::<U, ALIGNED>(to, unit) };
         to = to.wrapping_add(1);
     }
 }
@@ -93,7 +123,7 @@ unsafe fn block<const OP: Op, U: Unit, const HELD: usize, const ALIGNED: bool>(
     // SAFETY: the caller vouches for the bounds and the alignment, and only buffers that `OP`
     // writes are written.
     unsafe {
-        let mut last_units = [U::from(0); HELD];
+        let mut last_units = [U::from_low_bytes(0); HELD];
         xor_in::<U, HELD, ALIGNED>(&mut last_units, last.wrapping_add(at));
         let mut sums = last_units;
         for input in others {
@@ -102,9 +132,9 @@ unsafe fn block<const OP: Op, U: Unit, const HELD: usize, const ALIGNED: bool>(
         if OP == CHECK {
             return or_together(&sums);
         }
-        store::<U, HELD, ALIGNED>(&sums, out.wrapping_add(at));
+        store_all::<U, HELD, ALIGNED>(&sums, out.wrapping_add(at));
         if let (UPDATE, [_, data]) = (OP, others) {
-            store::<U, HELD, ALIGNED>(&last_units, data.cast_mut().wrapping_add(at));
+            store_all::<U, HELD, ALIGNED>(&last_units, data.cast_mut().wrapping_add(at));
         }
     }
     0

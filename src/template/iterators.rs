@@ -59,7 +59,7 @@ where
     fn next(&mut self) -> Result<Option<*const u8>, XorError> {
         let Some(buffer) = self.buffers.next() else { return Ok(None) };
         let (bytes, Tally { count, hash }) = (buffer.as_ref(), self.tally);
-        (self.name)(count).require_length(bytes, *self.len.get_or_insert(bytes.len()))?;
+        (self.name)(count).require_length(bytes.len(), *self.len.get_or_insert(bytes.len()))?;
         let hash = hash.wrapping_mul(9).wrapping_add(bytes.as_ptr().addr());
         self.tally = Tally { count: count.wrapping_add(1), hash };
         Ok(Some(bytes.as_ptr()))

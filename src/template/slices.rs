@@ -32,8 +32,8 @@ impl XorBlockTemplate {
         new: &[u8],
     ) -> Result<(), XorError> {
         let len = parity.len();
-        Buffer::Data.require_length(data, len)?;
-        Buffer::New.require_length(new, len)?;
+        Buffer::Data.require_length(data.len(), len)?;
+        Buffer::New.require_length(new.len(), len)?;
         // SAFETY: the lengths are equal, and the borrows keep the buffers apart.
         unsafe { self.update_unchecked(parity.as_mut_ptr(), data.as_mut_ptr(), new.as_ptr(), len) };
         Ok(())
@@ -56,7 +56,7 @@ fn require_lengths(
     name: impl Fn(usize) -> Buffer,
 ) -> Result<(), XorError> {
     for (index, bytes) in buffers.iter().enumerate() {
-        name(index).require_length(bytes, expected)?;
+        name(index).require_length(bytes.len(), expected)?;
     }
     Ok(())
 }

@@ -3,6 +3,7 @@
 #![allow(dead_code, reason = "each test program uses its own part")]
 
 pub mod oracle;
+pub mod raid6_oracle;
 
 use std::ops::Range;
 
@@ -44,13 +45,13 @@ pub enum Place {
 }
 
 /// Memory between two pages that fault on any access.
-struct Fenced {
+pub struct Fenced {
     pages: Allocation,
     len: usize,
 }
 
 impl Fenced {
-    fn new(len: usize) -> Self {
+    pub fn new(len: usize) -> Self {
         let page = region::page::size();
         let len = len.next_multiple_of(page);
         let pages = region::alloc(len + 2 * page, Protection::NONE).unwrap();
@@ -75,7 +76,7 @@ impl Fenced {
         }
     }
 
-    fn framed(&mut self, place: Place, len: usize) -> Framed<'_> {
+    pub fn framed(&mut self, place: Place, len: usize) -> Framed<'_> {
         let window = self.window(place, len);
         let frame = window.start.saturating_sub(64)..self.len.min(window.end + 64);
         let window = window.start - frame.start..window.end - frame.start;

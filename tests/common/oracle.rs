@@ -29,7 +29,11 @@ pub struct Framed<'a> {
 }
 
 impl Framed<'_> {
-    fn bytes(&mut self) -> &mut [u8] {
+    pub fn contents(&self) -> &[u8] {
+        &self.frame[self.window.clone()]
+    }
+
+    pub fn bytes(&mut self) -> &mut [u8] {
         &mut self.frame[self.window.clone()]
     }
 
@@ -39,7 +43,7 @@ impl Framed<'_> {
     }
 
     /// Whether each byte of the window is `expected(offset, old byte)`, and the rest untouched.
-    fn holds(&self, seed: u32, expected: impl Fn(usize, u8) -> u8) -> bool {
+    pub fn holds(&self, seed: u32, expected: impl Fn(usize, u8) -> u8) -> bool {
         self.frame.iter().enumerate().all(|(at, &byte)| {
             let old = pattern(seed, at);
             byte == if self.window.contains(&at) {
@@ -275,6 +279,6 @@ fn survives_lies(
     let scrub_ends = template
         .xor_mismatches(Fickle(&d, count, &counts), 512)
         .map_or(true, |bad| bad.take(100).count() <= src.len().div_ceil(512));
-    let written = &dest.frame[dest.window.clone()];
+    let written = dest.contents();
     scrub_ends && dest.holds(seed, |at, _| written[at])
 }

@@ -3,6 +3,7 @@
 mod control;
 mod detect;
 mod neon;
+mod raid6;
 mod save;
 
 use self::neon::{EOR3, FEW, NEON, Neon};
@@ -35,4 +36,6 @@ impl<G: FpuGuard> Offers<G> for Native {
         Offer::calibrated::<Neon<NEON>, G>(),
         Offer::calibrated::<Neon<EOR3>, G>(),
     ];
+
+    const RAID6: &[Offer<crate::raid6::Template>] = &[Offer::raid6::<raid6::Sweep, G>()];
 }

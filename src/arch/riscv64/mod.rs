@@ -2,6 +2,7 @@
 
 mod control;
 mod detect;
+mod raid6;
 mod rvv;
 mod save;
 
@@ -49,4 +50,6 @@ impl<G: FpuGuard> Offers<G> for Native {
         Offer::calibrated::<Rvv, AskForAll<G>>().asking_for(RegisterSet::Rvv),
         Offer::calibrated::<Rvv, G>(),
     ];
+
+    const RAID6: &[Offer<crate::raid6::Template>] = &[Offer::raid6::<raid6::Sweep, G>()];
 }

@@ -14,10 +14,13 @@ pub(super) struct Leaf {
 const LEAF1_EDX_X87: u32 = 1 << 0;
 const LEAF1_EDX_MMX: u32 = 1 << 23;
 const LEAF1_EDX_SSE: u32 = 1 << 25;
+const LEAF1_ECX_SSSE3: u32 = 1 << 9;
 const LEAF1_ECX_XSAVE: u32 = 1 << 26;
 const LEAF1_ECX_OSXSAVE: u32 = 1 << 27;
 const LEAF1_ECX_AVX: u32 = 1 << 28;
+const LEAF7_EBX_AVX2: u32 = 1 << 5;
 const LEAF7_EBX_AVX512F: u32 = 1 << 16;
+const LEAF7_ECX_GFNI: u32 = 1 << 8;
 
 pub(super) const XSAVE_LEAF: u32 = 0xD;
 
@@ -37,13 +40,16 @@ pub(super) fn decode(cpuid: impl Fn(u32) -> Leaf, xcr0: impl FnOnce() -> u32) ->
     let vendor = cpuid(0);
     // Past the highest leaf, a CPU answers with another leaf's bits.
     let leaf = |number| if number <= vendor.eax { cpuid(number) } else { Leaf::default() };
-    let basic = leaf(1);
+    let (basic, extended) = (leaf(1), leaf(7));
 
     let mut present = Features::empty();
     present.set(Features::MMX, basic.edx & LEAF1_EDX_MMX != 0);
     present.set(Features::SSE, basic.edx & LEAF1_EDX_SSE != 0);
     present.set(Features::AVX, basic.ecx & LEAF1_ECX_AVX != 0);
-    present.set(Features::AVX512F, leaf(7).ebx & LEAF7_EBX_AVX512F != 0);
+    present.set(Features::AVX512F, extended.ebx & LEAF7_EBX_AVX512F != 0);
+    present.set(Features::SSSE3, basic.ecx & LEAF1_ECX_SSSE3 != 0);
+    present.set(Features::AVX2, extended.ebx & LEAF7_EBX_AVX2 != 0);
+    present.set(Features::GFNI, extended.ecx & LEAF7_ECX_GFNI != 0);
 
     let enabled = (basic.ecx & LEAF1_ECX_OSXSAVE != 0).then(xcr0).map(|xcr0| {
         let mut enabled = Features::all();

@@ -11,6 +11,7 @@ mod decode;
 mod detect;
 #[cfg(target_arch = "x86")]
 mod mmx;
+mod raid6;
 mod save;
 mod sse;
 #[cfg(test)]
@@ -55,5 +56,13 @@ impl<G: FpuGuard> Offers<G> for Native {
         Offer::forced::<avx::Avx, G>(),
         #[cfg(target_arch = "x86_64")]
         Offer::forced::<avx512::Avx512, G>(),
+    ];
+
+    const RAID6: &[Offer<crate::raid6::Template>] = &[
+        Offer::raid6::<raid6::Ssse3, G>(),
+        Offer::raid6::<raid6::Avx2, G>(),
+        Offer::raid6::<raid6::Avx2Gfni, G>(),
+        #[cfg(target_arch = "x86_64")]
+        Offer::raid6::<raid6::Avx512Gfni, G>(),
     ];
 }

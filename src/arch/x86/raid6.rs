@@ -1,0 +1,142 @@
+//! RAID 6's `ssse3`, `avx2`, `avx2-gfni` and `avx512-gfni`: one loop, in raid6.s.
+//!
+//! AVX-512 has no loop without GFNI. Every CPU on which init would choose ZMM registers has both.
+
+use core::ffi::CStr;
+use core::mem::offset_of;
+
+use crate::cpu::Features;
+use crate::fpu::RegisterSet;
+use crate::pass::{LINE, Span};
+use crate::raid6::field::{NibbleTables, REDUCTION, multiply, nibble_tables};
+use crate::raid6::job::Job;
+use crate::raid6::recipe::{Recipe, TESTS_Q, asm_for_recipe};
+use crate::raid6::template::Raid6Loop;
+use crate::search::BadFrom;
+
+/// The loop for vectors of this many bytes.
+pub(super) struct Sweep<const BYTES: usize, const GFNI: bool>;
+pub(super) type Ssse3 = Sweep<16, false>;
+pub(super) type Avx2 = Sweep<32, false>;
+pub(super) type Avx2Gfni = Sweep<32, true>;
+#[cfg(target_arch = "x86_64")]
+pub(super) type Avx512Gfni = Sweep<64, true>;
+
+/// The constants for multiplying with shuffles.
+#[repr(C, align(32))]
+struct Shuffles {
+    by_factor: [NibbleTables; 256],
+    reductions: [u8; 32],
+    biases: [u8; 32],
+    low_nibbles: [u8; 32],
+}
+
+static SHUFFLES: Shuffles = Shuffles {
+    by_factor: nibble_tables(),
+    reductions: [REDUCTION; 32],
+    biases: [0x0B; 32],
+    low_nibbles: [0x0F; 32],
+};
+
+/// Each factor's matrix for GFNI's affine instruction. Its plain multiply has another polynomial.
+///
+/// Bit `i` of a result is the parity of the input ANDed with the matrix's byte `7 - i`. So bit `j` of
+/// that byte is bit `i` of the factor times 2^`j`.
+static MATRICES: [u64; 256] = {
+    let (mut matrices, mut entry) = ([0; 256], 0);
+    while entry < 256 * 64 {
+        let (factor, i, j) = (entry / 64, entry / 8 % 8, entry % 8);
+        let bit = (multiply(factor as u8, 1 << j) >> i) & 1;
+        matrices[factor] |= (bit as u64) << (8 * (7 - i) + j);
+        entry += 1;
+    }
+    matrices
+};
+
+/// Runs raid6.s, with these registers for `at`, `entry` and `ptr`.
+macro_rules! sweep {
+    ($job:ident, $span:ident, $residue:ident, $at:tt, $entry:tt, $ptr:tt) => {{
+        let tables: *const u8 = if GFNI { MATRICES.as_ptr().cast() } else { (&raw const SHUFFLES).cast() };
+        asm_for_recipe!(
+            RECIPE,
+            include_str!("raid6.s"),
+            vector = const BYTES,
+            // Two sums for each vector, and two more registers, are all that a guard saves.
+            abreast = const if BYTES == 64 { 4 } else { 2 },
+            step = const Self::STEP,
+            gfni = const GFNI as u8,
+            word = const size_of::<usize>(),
+            list_start = const offset_of!(Job<'_>, list_start),
+            list_end = const offset_of!(Job<'_>, list_end),
+            lost = const offset_of!(Job<'_>, lost),
+            stored_p = const offset_of!(Job<'_>, stored_p),
+            stored_q = const offset_of!(Job<'_>, stored_q),
+            out_p = const offset_of!(Job<'_>, out_p),
+            out_q = const offset_of!(Job<'_>, out_q),
+            p_factor = const offset_of!(Job<'_>, p_factor),
+            q_factor = const offset_of!(Job<'_>, q_factor),
+            REDUCTIONS = const offset_of!(Shuffles, reductions),
+            BIASES = const offset_of!(Shuffles, biases),
+            LOW_NIBBLES = const offset_of!(Shuffles, low_nibbles),
+            job = in(reg) $job,
+            tables = in(reg) tables,
+            end = in(reg) $span.end,
+            // Where there is no residue this repeats an operand, and so takes no register.
+            residue = in(reg) if const { BYTES == 64 && RECIPE & TESTS_Q != 0 } { $residue } else { tables },
+            inout($at) $span.start,
+            out($entry) _,
+            out($ptr) _,
+            clobber_abi("C"),
+            options(nostack),
+        )
+    }};
+}
+
+// SAFETY: the assembly takes vectors only while they are left in the span. It uses SSSE3 on xmm0-5, or
+// AVX2 on ymm0-5 and then `vzeroupper`, or AVX-512F on zmm20-29, and GFNI only if that is set.
+unsafe impl<const BYTES: usize, const GFNI: bool> Raid6Loop for Sweep<BYTES, GFNI> {
+    const NAME: &'static CStr = match (BYTES, GFNI) {
+        (16, _) => c"ssse3",
+        (32, false) => c"avx2",
+        (32, true) => c"avx2-gfni",
+        _ => c"avx512-gfni",
+    };
+    const NEEDS: Features = match (BYTES, GFNI) {
+        (16, _) => Features::SSSE3,
+        (32, false) => Features::AVX2,
+        (32, true) => Features::AVX2.union(Features::GFNI),
+        _ => Features::AVX2.union(Features::GFNI).union(Features::AVX512F),
+    };
+    const REGISTERS: Option<RegisterSet> = Some(match BYTES {
+        16 => RegisterSet::Xmm,
+        32 => RegisterSet::Ymm,
+        _ => RegisterSet::Zmm,
+    });
+    const STEP: usize = if BYTES == 16 { 32 } else { LINE };
+    /// Streaming pays only if each step writes whole lines.
+    const CAN_STREAM: bool = BYTES > 16;
+
+    #[inline(never)]
+    unsafe fn sweep<const RECIPE: Recipe>(job: &Job<'_>, span: Span) -> Result<(), BadFrom> {
+        #[repr(align(64))]
+        struct Residue([u64; 8]);
+
+        let (mut room, mut left) = (Residue([0; 8]), span);
+        let residue = room.0.as_mut_ptr().cast::<u8>().cast_const();
+        // SAFETY: the instructions are usable, and the job is valid over `span`. The block changes only
+        // its three registers, the flags, vector registers and `room`, all of them declared or lent.
+        unsafe {
+            #[cfg(target_arch = "x86_64")]
+            sweep!(job, left, residue, "rcx", "rdx", "rax");
+            #[cfg(target_arch = "x86")]
+            sweep!(job, left, residue, "ecx", "edx", "eax");
+        }
+        match (RECIPE & TESTS_Q != 0, BYTES) {
+            (true, 64) if room.0.iter().fold(0, |all, word| all | word) != 0 => {
+                Err(BadFrom(span.start))
+            }
+            (true, _) if left.len() > 0 => Err(BadFrom(left.start)),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! Makes a template of a loop and a guard, and takes a job from its caller to that loop.
+
+use core::ffi::CStr;
+use core::fmt;
+use core::pin::pin;
+
+use super::int::{self, Int};
+use super::job::Job;
+use super::recipe::{Kind, Recipe};
+use crate::cpu::Features;
+use crate::fpu::{FpuGuard, RegisterSet};
+use crate::pass::{LINE, Span};
+use crate::search::BadFrom;
+use crate::section::{in_sections, is_worth_a_section};
+
+/// With buffers this long a job overflows L2. Reading the old P and Q into the cache, only to
+/// overwrite them, is then all waste.
+const STREAM_FROM: usize = 1024 * 1024;
+
+/// All that is particular to a template: one loop, which can follow any [recipe](super::recipe).
+///
+/// # Safety
+///
+/// `sweep` must touch no byte of a buffer outside its span, use no instruction beyond `NEEDS`, and
+/// change no vector state outside `REGISTERS`.
+pub(crate) unsafe trait Raid6Loop {
+    const NAME: &'static CStr;
+
+    /// What the CPU must have.
+    const NEEDS: Features;
+
+    /// What the guard must lend, or `None` for a loop that needs no guard.
+    const REGISTERS: Option<RegisterSet>;
+
+    /// The loop takes whole multiples of this many bytes: a power of two, up to a [`LINE`].
+    const STEP: usize;
+
+    /// Whether it has writes that bypass the cache.
+    const CAN_STREAM: bool = false;
+
+    /// Follows `RECIPE` over `span`. It reads each byte once, so its outputs agree with each other even
+    /// if a device is changing an input.
+    ///
+    /// # Safety
+    ///
+    /// The loop's instructions must be usable here and now. The job must be [valid](Job) over `span`,
+    /// which must be one `STEP` or several.
+    unsafe fn sweep<const RECIPE: Recipe>(job: &Job<'_>, span: Span) -> Result<(), BadFrom>;
+}
+
+/// One implementation of RAID 6's jobs, such as `avx2`.
+///
+/// Holding one proves that this machine can run it. [`templates`](super::templates) lists them.
+// Invariant: this machine can run `run`.
+pub struct Template {
+    name: &'static str,
+    c_name: &'static CStr,
+    run: unsafe fn(&Job<'_>, Span) -> Result<(), BadFrom>,
+}
+
+impl Template {
+    /// The template's name: `int`, `ssse3`, `avx2`, `avx2-gfni`, `avx512-gfni`, `neon` or `rvv`.
+    pub const fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// The same, for the C interface.
+    #[doc(hidden)]
+    pub const fn c_name(&self) -> &'static CStr {
+        self.c_name
+    }
+
+    /// # Safety
+    ///
+    /// The template must be used only where the CPU can run `L`, and `G` supports its registers.
+    pub(crate) const unsafe fn new<L: Raid6Loop, G: FpuGuard>() -> Self {
+        assert!(L::STEP.is_power_of_two() && L::STEP <= LINE);
+        let Ok(name) = L::NAME.to_str() else { panic!("a template's name is not UTF-8") };
+        Self { name, c_name: L::NAME, run: run::<L, G> }
+    }
+
+    /// Does `span` of `job`. Only a recipe that tests can give an error.
+    ///
+    /// # Safety
+    ///
+    /// The job must be [valid](Job) over `span`.
+    #[inline(always)]
+    pub(super) unsafe fn run(&self, job: &Job<'_>, span: Span) -> Result<(), BadFrom> {
+        // SAFETY: the job is valid, and the template exists, so this machine can run it.
+        unsafe { (self.run)(job, span) }
+    }
+}
+
+impl fmt::Debug for Template {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Template").field(&self.name).finish()
+    }
+}
+
+/// Does the job in the guard's sections if that pays. Whatever is left goes to integer code.
+///
+/// # Safety
+///
+/// The job must be valid over `left`. This CPU must be able to run `L`, and `G` must support it.
+unsafe fn run<L: Raid6Loop, G: FpuGuard>(job: &Job<'_>, mut left: Span) -> Result<(), BadFrom> {
+    let buffers = job.list().len() + 2;
+    let streams = L::CAN_STREAM && job.kind == Kind::Generate && left.len() >= STREAM_FROM;
+    // SAFETY: the job is valid over each part of `left`. One that is worth a section has parts of a
+    // line or more, and `L` runs only inside a section for its registers.
+    unsafe {
+        if let Some(registers) = L::REGISTERS {
+            if is_worth_a_section::<G>(left.len(), buffers) {
+                in_sections(pin!(G::default()), registers, &mut left, buffers, |part| {
+                    in_vectors::<L>(job, part, streams)
+                })?;
+            }
+        }
+        if left.len() > 0 { sweep::<Int>(job, job.kind, left) } else { Ok(()) }
+    }
+}
+
+/// Gives `L` the whole steps of `span`. In a long span they start on a cache line, since vectors that
+/// straddle two lines are slow.
+///
+/// # Safety
+///
+/// `L` must be usable, and the job valid over `span`, which must be a line or more.
+#[inline(always)]
+unsafe fn in_vectors<L: Raid6Loop>(
+    job: &Job<'_>,
+    span: Span,
+    streams: bool,
+) -> Result<(), BadFrom> {
+    let anchor = if streams { job.out_p } else { job.list()[0] };
+    let mut tail = span;
+    let head = tail.take(if span.wants_aligning(anchor) { LINE - span.skew(anchor) } else { 0 });
+    let body = tail.take(tail.len() / L::STEP * L::STEP);
+    let streams = streams && body.skew(job.out_p) == 0 && body.skew(job.out_q) == 0;
+    // SAFETY: all these spans lie within `span`, since that is a line or more. A head is cut only from
+    // a long span, so the body is not empty.
+    unsafe {
+        if head.len() > 0 {
+            edge::<L>(job, head, Span { end: span.start + LINE, ..span })?;
+        }
+        sweep::<L>(job, if streams { Kind::GenerateUncached } else { job.kind }, body)?;
+        if tail.len() > 0 {
+            edge::<L>(job, tail, Span { start: span.end - L::STEP, ..span })?;
+        }
+    }
+    Ok(())
+}
+
+/// Does the few bytes in `exact`. If the job allows, `L` does them with some of their neighbours.
+///
+/// # Safety
+///
+/// `L` must be usable, and the job valid over `widened`, which must be whole steps and hold `exact`.
+#[inline(never)]
+unsafe fn edge<L: Raid6Loop>(job: &Job<'_>, exact: Span, widened: Span) -> Result<(), BadFrom> {
+    // SAFETY: the job is valid over both spans, and integer code takes any.
+    unsafe {
+        match job.kind.can_repeat() {
+            true => sweep::<L>(job, job.kind, widened),
+            false => int::remainder(job, job.kind as Recipe, exact),
+        }
+    }
+}
+
+/// Calls `L`'s loop for `kind`.
+///
+/// # Safety
+///
+/// `L` must be usable, and `span` one or several of its steps. The job must be valid over that for
+/// the recipe of `kind`.
+#[inline(never)]
+unsafe fn sweep<L: Raid6Loop>(job: &Job<'_>, kind: Kind, span: Span) -> Result<(), BadFrom> {
+    macro_rules! by_kind {
+        ($($kind:ident)*) => {
+            // SAFETY: each arm calls the loop for the recipe that the caller vouched for, or one that
+            // differs only in not streaming.
+            unsafe {
+                match kind {
+                    $(Kind::$kind => L::sweep::<{ Kind::$kind as Recipe }>(job, span),)*
+                    Kind::GenerateUncached if const { L::CAN_STREAM } => {
+                        L::sweep::<{ Kind::GenerateUncached as Recipe }>(job, span)
+                    }
+                    Kind::Generate | Kind::GenerateUncached => {
+                        L::sweep::<{ Kind::Generate as Recipe }>(job, span)
+                    }
+                }
+            }
+        };
+    }
+    by_kind!(Accumulate Update RecoverByXor RecoverQ RecoverDataAndP RecoverDataAndQ RecoverTwoData Check Blame)
+}
