@@ -36,8 +36,7 @@ const _: [&str; 2] = [include_str!("../rom.ld"), include_str!("../flat.ld")];
 
 extern "C" fn kernel_main() -> ! {
     let cpu = Board::set_up();
-    // A build of its own, because it is made in every profile and needs only one guard.
-    if cfg!(feature = "stack-use") {
+    if cfg!(feature = "stack-only") || set_up_with("stack") {
         checks::stack_use::check(cpu)
     } else if set_up_with("alone") {
         checks::alone::check(cpu)

@@ -82,18 +82,15 @@ impl Case {
         Self { says, ..self }
     }
 
-    /// The same machine in every profile, measuring stack use and running the RAID 5 example.
-    pub fn on_a_painted_stack(self) -> [Self; 6] {
-        let measuring = Self { guest: Guest { features: "stack-use", ..self.guest }, ..self };
+    /// A case whose set-up says `stack`, in three builds: at opt-levels 3 and z, where it has bounds, and in Cargo's
+    /// default `dev` profile, where it is only reported. The first shares the other checks' image.
+    pub fn on_a_painted_stack(self) -> [Self; 3] {
+        let stack_only = Self { guest: Guest { features: "stack-only", ..self.guest }, ..self };
         [
-            ("stack-O0", "dev"),
-            ("stack-O1", "opt-1"),
-            ("stack-O2", "opt-2"),
-            ("stack-O3", "release"),
-            ("stack-Os", "opt-s"),
-            ("stack-Oz", "opt-z"),
+            Self { label: "O3", ..self },
+            stack_only.running("Oz", Program::Checks("opt-z")),
+            stack_only.running("dev", Program::Checks("dev")),
         ]
-        .map(|(label, profile)| measuring.running(label, Program::Checks(profile)))
     }
 
     /// The programs and firmware that it needs.

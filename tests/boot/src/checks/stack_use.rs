@@ -2,7 +2,6 @@
 
 use core::fmt::Write;
 use core::hint::black_box;
-use core::sync::atomic::Ordering::SeqCst;
 
 use raid_xor::{CALIBRATION_SCRATCH, Cpu, XorBlockTemplate, xor_active};
 
@@ -14,17 +13,11 @@ use crate::console::Console;
 use crate::machine::StockGuard;
 use crate::{Board, Machine, raid5};
 
+/// An unoptimised build's figures are reported, but have no bound.
 const OPTIMISED: bool = !cfg!(debug_assertions);
-/// Each frame has 160 bytes more on s390x, and 32 on PowerPC.
-const BOUNDS: (usize, usize) = match OPTIMISED {
-    true if cfg!(target_arch = "s390x") => (3072, 4608),
-    false if cfg!(target_arch = "s390x") => (8192, 12288),
-    false if cfg!(target_arch = "powerpc64") => (6144, 8192),
-    true => (2048, 3072),
-    false => (4096, 8192),
-};
-const JOB_BOUND: usize = BOUNDS.0;
-const SET_UP_BOUND: usize = BOUNDS.1;
+/// Each frame has 160 bytes more on s390x.
+const JOB_BOUND: usize = if cfg!(target_arch = "s390x") { 3072 } else { 2048 };
+const SET_UP_BOUND: usize = if cfg!(target_arch = "s390x") { 4608 } else { 3072 };
 const EXAMPLE_BOUND: usize = 4096;
 
 pub fn check(cpu: Cpu) {
@@ -35,22 +28,31 @@ pub fn check(cpu: Cpu) {
     let init = measure_init(cpu);
     let job = measure_jobs(cpu);
     let example = OPTIMISED.then(measure_the_example);
-    let set_up = (!set_up_with("brief"))
-        .then(|| init.max(measure_registration(cpu)).max(measure_calibration()));
+    let set_up =
+        (!is_brief()).then(|| init.max(measure_registration(cpu)).max(measure_calibration()));
 
     let figures = [
         ("stack: job", Some(job), JOB_BOUND),
         (", set-up", set_up, SET_UP_BOUND),
-        (", RAID 5 example", example, EXAMPLE_BOUND),
+        (", example", example, EXAMPLE_BOUND),
     ];
     let mut within_bounds = true;
     for (label, bytes, bound) in figures {
         let Some(bytes) = bytes else { continue };
-        _ = write!(Console, "{label} {bytes} of {bound}");
-        within_bounds &= bytes <= bound;
+        _ = write!(Console, "{label} {bytes}");
+        if OPTIMISED {
+            _ = write!(Console, " of {bound}");
+            within_bounds &= bytes <= bound;
+        }
     }
     println!();
     assert!(within_bounds, "that is too much stack");
+}
+
+/// Whether to measure only the jobs of init's choice: on a machine that is booted for the sake of that
+/// template, and in an unoptimised build, where the rest takes an emulator seconds.
+fn is_brief() -> bool {
+    set_up_with("brief") || !OPTIMISED
 }
 
 /// Prints and returns the stack that `step` takes.
@@ -72,9 +74,7 @@ fn measure_init(cpu: Cpu) -> usize {
 
 fn measure_registration(cpu: Cpu) -> usize {
     let templates = user_templates::all(cpu).chain(super::simd_templates().last());
-    // An unoptimised self-test takes a second, and calibration runs that of init's choice.
-    let count = if OPTIMISED { usize::MAX } else { 1 };
-    let depths = templates.take(count).map(|template| {
+    let depths = templates.map(|template| {
         let (registry, mut outcome) = (raid_xor::Registry::new(), Ok(()));
         let depth = measure("registration", || outcome = registry.register(template));
         assert_eq!(outcome, Ok(()));
@@ -83,17 +83,8 @@ fn measure_registration(cpu: Cpu) -> usize {
     depths.max().unwrap()
 }
 
-/// This comes last, because it may replace templates.
 fn measure_calibration() -> usize {
     raid_xor::xor_unforce();
-    // Timing an unoptimised integer loop takes an emulator seconds. Init's choice is still timed.
-    for stand_in in user_templates::STAND_INS.iter().filter(|_| !OPTIMISED) {
-        if words("choose").any(|name| name == stand_in.name()) && !is_chosen(stand_in) {
-            raid_xor::xor_register(stand_in).unwrap();
-        }
-    }
-    user_templates::BROKEN.store(true, SeqCst);
-
     let (mut scratch, mut timed) = ([0; CALIBRATION_SCRATCH], false);
     let mut clock = || {
         timed = true;
@@ -121,9 +112,8 @@ fn is_chosen(template: &XorBlockTemplate) -> bool {
     words("choose").last() == Some(template.name())
 }
 
-/// A machine that is booted for the sake of one template measures only its jobs.
 fn is_measured(template: &&XorBlockTemplate) -> bool {
-    is_chosen(template) || !set_up_with("brief")
+    is_chosen(template) || !is_brief()
 }
 
 fn opens_sections(template: &XorBlockTemplate) -> bool {

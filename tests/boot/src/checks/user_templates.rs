@@ -1,8 +1,5 @@
 //! Templates such as a user would write, whose jobs the crate derives.
 
-use core::sync::atomic::AtomicBool;
-use core::sync::atomic::Ordering::SeqCst;
-
 use raid_xor::{Cpu, RegisterSet, SimdXor, XorBlockTemplate};
 
 use crate::machine::StockGuard;
@@ -20,27 +17,6 @@ fn xor_bytes(dest: &mut [u8], mut srcs: &[&[u8]]) {
 }
 
 static USER: XorBlockTemplate = XorBlockTemplate::new("user", xor_bytes);
-
-/// Makes the stand-ins fail their next self-test at once, so that calibration does not time them.
-pub static BROKEN: AtomicBool = AtomicBool::new(false);
-
-/// Each takes the place of an integer template.
-pub static STAND_INS: [XorBlockTemplate; 5] = {
-    const fn named(name: &'static str) -> XorBlockTemplate {
-        XorBlockTemplate::new(name, |dest, srcs| {
-            if !BROKEN.load(SeqCst) {
-                xor_bytes(dest, srcs);
-            }
-        })
-    }
-    [
-        named("8regs"),
-        named("8regs_prefetch"),
-        named("32regs"),
-        named("32regs_prefetch"),
-        named("arm4regs"),
-    ]
-};
 
 /// The same loop, in sections.
 struct InSections<const FEW_REGISTERS: bool>;

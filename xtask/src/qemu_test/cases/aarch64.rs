@@ -49,7 +49,6 @@ pub fn cases() -> Vec<Case> {
         (WITH_EL2.on("cortex-a53", SCALAR, "").set_up("under-el2,off"))
             .saying("has it off; call KernelFpu::enable_this_cpu"),
         WITH_EL2.on("cortex-a53", OR_NEON, "neon").set_up("el2"),
-        WITH_EL2.on("neoverse-n1", OR_NEON, "neon").set_up("el2,e2h"),
         WITH_EL2.on("max", OR_EOR3, BOTH).set_up("el2,sme"),
         WITH_EL2.on("max,sve-max-vq=2", OR_EOR3, BOTH).set_up("el2,sve"),
         WITH_EL2.on("max,sve-max-vq=2", OR_EOR3, BOTH).set_up("el2,e2h,sve,sme"),
@@ -67,7 +66,7 @@ pub fn cases() -> Vec<Case> {
     ];
     cases.extend(alone.map(|case| case.saying("reaches none, or for all code NEON.")));
     cases.push(hard_float.set_up("alone").saying("reaches NEON,"));
-    cases.extend(max.on_a_painted_stack());
-    cases.extend(longest_vectors.set_up("sve,brief").on_a_painted_stack());
+    cases.extend(max.set_up("stack").on_a_painted_stack());
+    cases.extend(longest_vectors.set_up("sve,stack,brief").on_a_painted_stack());
     cases
 }

@@ -33,6 +33,6 @@ pub fn cases() -> Vec<Case> {
         without("arm1136").built_for("armv6", arch::ARMV6),
         without("arm1176").built_for("armv6", arch::ARMV6),
     ];
-    cases.extend(with_neon("cortex-a9").on_a_painted_stack());
+    cases.extend(with_neon("cortex-a9").set_up("stack").on_a_painted_stack());
     cases
 }

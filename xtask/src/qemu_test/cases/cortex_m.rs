@@ -12,5 +12,5 @@ const MICROBIT: Case = Case::new(
 
 pub fn cases() -> Vec<Case> {
     let m0 = MICROBIT.on("cortex-m0", "8regs,8regs_prefetch,32regs,32regs_prefetch", "");
-    [m0].into_iter().chain(m0.on_a_painted_stack()).collect()
+    [m0].into_iter().chain(m0.set_up("stack").on_a_painted_stack()).collect()
 }

@@ -26,6 +26,6 @@ pub fn cases() -> Vec<Case> {
         VIRT.on("la464,lasx=off", OR_LSX, "lsx").saying("CPU does not report LASX"),
         VIRT.on("la464,lsx=off", SCALAR, "").saying("CPU does not report LSX"),
     ];
-    cases.extend(with_lasx.on_a_painted_stack());
+    cases.extend(with_lasx.set_up("stack").on_a_painted_stack());
     cases
 }

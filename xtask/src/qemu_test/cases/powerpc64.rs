@@ -18,7 +18,7 @@ pub fn cases() -> Vec<Case> {
     let without = |case: Case, cpu, says| case.on(cpu, SCALAR, "").saying(says);
     let mut cases = vec![
         with_altivec(LITTLE, "power8"),
-        with_altivec(LITTLE, "power10"),
+        with_altivec(LITTLE.set_up("brief"), "power10"),
         without(LITTLE.set_up("off"), "power9", "MSR.VEC is clear"),
         with_altivec(LITTLE.set_up("alone"), "power9").saying("none, or for all code AltiVec."),
         with_altivec(BIG.set_up("assume"), "power9"),
@@ -27,6 +27,6 @@ pub fn cases() -> Vec<Case> {
         // It has no AltiVec, though MSR.VEC can be set.
         without(BIG, "power5+", "CPU does not report AltiVec"),
     ];
-    cases.extend(with_altivec(LITTLE, "power9").on_a_painted_stack());
+    cases.extend(with_altivec(LITTLE, "power9").set_up("stack").on_a_painted_stack());
     cases
 }

@@ -41,6 +41,6 @@ pub fn cases() -> Vec<Case> {
     ];
     // A second hart would only wait in the firmware.
     let machine = "-machine virt -m 128 -serial chardev:console -kernel image";
-    cases.extend(Case { machine, ..with_v(VLEN_1024) }.on_a_painted_stack());
+    cases.extend(Case { machine, ..with_v(VLEN_1024) }.set_up("has-v,stack").on_a_painted_stack());
     cases
 }

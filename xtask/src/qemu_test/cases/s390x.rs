@@ -12,5 +12,5 @@ pub const CCW: Case = Case::new(
 pub fn cases() -> Vec<Case> {
     let [with_vectors, without] =
         ["max", "qemu,vx=off,vxeh=off"].map(|cpu| CCW.on(cpu, "xc", "xc"));
-    [&[with_vectors, without][..], &with_vectors.on_a_painted_stack()].concat()
+    [&[with_vectors, without][..], &with_vectors.set_up("stack").on_a_painted_stack()].concat()
 }

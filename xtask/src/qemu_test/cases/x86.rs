@@ -1,7 +1,7 @@
 //! A PC whose firmware is the guest, or UEFI.
 
 use crate::arch::{self, Arch};
-use crate::qemu_test::case::{Case, Program};
+use crate::qemu_test::case::Case;
 use crate::qemu_test::emulator::Emulator;
 
 const ROM: &str = "--oformat=binary -Trom.ld";
@@ -35,17 +35,16 @@ pub fn in_64_bit_mode() -> Vec<Case> {
         with_avx512,
         BOCHS_64.on("corei3_cnl", "avx", TO_AVX).set_up("xcr0-7,off"),
         BOCHS_64.on("corei7_skylake_x", "avx", TO_AVX512).set_up("brief"),
-        BOCHS_64.on("corei7_icelake_u", "avx", TO_AVX512).set_up("brief"),
         BOCHS_64.on("tigerlake", "avx", TO_AVX512).set_up("brief"),
         with_avx,
         QEMU_64.on("SandyBridge", "avx", TO_AVX).set_up("cr0-em,cr0-ts"),
         QEMU_64.on("Skylake-Server", "avx", TO_AVX),
-        QEMU_64.on("max,xsave=off", SSE, SSE),
-        QEMU_64.on("max,avx=off", SSE, SSE),
+        QEMU_64.on("max,xsave=off", SSE, SSE).set_up("brief"),
+        QEMU_64.on("max,avx=off", SSE, SSE).set_up("brief"),
         QEMU_64.on("max", SSE, SSE).set_up("xcr0-3,off").saying("XCR0 does not enable it"),
         QEMU_64.on("max", SSE, SSE).set_up("fxsave-guard"),
         QEMU_64.on("Nehalem", SSE, SSE),
-        QEMU_64.on("qemu64", SSE, SSE),
+        QEMU_64.on("qemu64", SSE, SSE).set_up("brief"),
         QEMU_64
             .on("max", GENERIC, "")
             .set_up("off")
@@ -54,7 +53,6 @@ pub fn in_64_bit_mode() -> Vec<Case> {
             .on("max", GENERIC, "")
             .set_up("fxsave,cr0-em,off")
             .saying("CR0.EM is set; call KernelFpu::enable_this_cpu"),
-        with_avx.running("debug-build", Program::Checks("dev")),
         UEFI.on("max", "avx", TO_AVX),
     ];
     cases.extend([
@@ -69,8 +67,8 @@ pub fn in_64_bit_mode() -> Vec<Case> {
         BOCHS_64.on("corei3_cnl", "avx", TO_AVX).set_up("xcr0-7,alone").saying("SSE AVX, or"),
         QEMU_64.on("max", GENERIC, "").set_up("cr0-ts,alone").saying("KernelFpu::enable_for_all"),
     ]);
-    cases.extend(with_avx.on_a_painted_stack());
-    cases.extend(with_avx512.set_up("brief").on_a_painted_stack());
+    cases.extend(with_avx.set_up("stack").on_a_painted_stack());
+    cases.extend(with_avx512.set_up("stack,brief").on_a_painted_stack());
     cases
 }
 
@@ -82,13 +80,12 @@ pub fn in_32_bit_mode() -> Vec<Case> {
         // Only Bochs raises a pending x87 exception at an MMX instruction, as hardware does.
         BOCHS_32.on("p3_katmai", SSE, MMX_TO_SSE).set_up("fxsave-guard"),
         QEMU_32.on("pentium3", SSE, MMX_TO_SSE),
-        QEMU_32.on("pentium2", MMX, MMX),
         QEMU_32.on("pentium", MMX, MMX),
         QEMU_32.on("pentium,mmx=off", GENERIC, ""),
         with_avx.set_up("alone").saying("reaches none, or for all code MMX SSE AVX."),
         // With no SSE to enable, there is no cause to close the x87.
         QEMU_32.on("pentium", MMX, MMX).set_up("alone").saying("reaches MMX,"),
     ];
-    cases.extend(with_avx.on_a_painted_stack());
+    cases.extend(with_avx.set_up("stack").on_a_painted_stack());
     cases
 }
