@@ -32,6 +32,7 @@ pub fn run(Args { baseline, filter, .. }: Args) -> Result<()> {
     sh.cmd(root().join("target/release/raid-xor-bench"))
         .args(std::env::args_os().skip(2))
         .env("ISAL_LIBRARY", isal)
+        .env("LINUX_RAID6_LIBRARY", linux_raid6(&sh)?)
         .env("SOFT_FLOAT_LIBRARY", soft_float)
         .env("HOSTED_C_LIBRARY", build_hosted_c(&sh, &work)?)
         .quiet()
@@ -55,6 +56,30 @@ fn isal() -> Result<PathBuf> {
         tool::require(&[tool::GCC, Tool::probed("ISA-L", "libisal-dev", is_installed)])?;
         Ok(SYSTEM.into())
     })
+}
+
+/// Linux's own lib/raid6, built in the cache by the Makefile that Linux has for user space.
+fn linux_raid6(sh: &Shell) -> Result<PathBuf> {
+    const LIBRARY: &str = "libraid6.so";
+    // As in the kernel, the only vector code is its own assembly, which declares no registers.
+    const FLAGS: &str = "OPTFLAGS=-O2 -fPIC -fno-semantic-interposition -fno-strict-aliasing \
+                         -mgeneral-regs-only -DCONFIG_AS_AVX512=1";
+    // In the kernel, recovery's page of zeros is part of the library. Here its user supplies it.
+    const ZERO_PAGE: &str = "_Alignas(4096) char raid6_empty_zero_page[4096];";
+    let folder = setup::cached("linux-6.12-raid6", |folder| {
+        tool::require(&[tool::GCC, Tool::program("make", "make"), Tool::program("awk", "mawk")])?;
+        let (source, copy) = (crate::linux_test::long_term_source()?, sh.create_temp_dir()?);
+        let (copy, library) = (copy.path(), sh.create_dir(folder)?.join(LIBRARY));
+        let _in_source = sh.push_dir(source);
+        setup::capture(cmd!(sh, "cp -r --parents lib/raid6 include/linux/raid/pq.h {copy}"))?;
+        let _in_copy = sh.push_dir(copy.join("lib/raid6/test"));
+        setup::capture(cmd!(sh, "make raid6.a {FLAGS}"))?;
+        sh.write_file("zero_page.c", ZERO_PAGE)?;
+        let link = cmd!(sh, "gcc -shared -fPIC -o {library} zero_page.c");
+        setup::capture(link.arg("-Wl,-Bsymbolic,--whole-archive,raid6.a,--no-whole-archive"))
+            .map(drop)
+    })?;
+    Ok(folder.join(LIBRARY))
 }
 
 /// Kernel code, compiled as a kernel compiles it, in a form that a user program can load.

@@ -48,7 +48,7 @@ enum Command {
     LinuxTest(linux_test::Args),
     /// Package the crate, and use it from new projects, also with Rust 1.85.
     PackageTest,
-    /// Time the jobs beside ISA-L and Linux-style loops.
+    /// Time the jobs beside ISA-L, rusty_erasure and Linux.
     Bench(bench::Args),
     /// Write libraid_xor.a and raid_xor.h, for a C kernel or a user program.
     Staticlib(staticlib::Args),

@@ -5,21 +5,30 @@ use std::ptr::{self, null_mut};
 use anyhow::Result;
 use memmap2::{Advice, MmapMut};
 
-use crate::cell::{Cell, Damage, Layout, MAX_SOURCES, SECTOR};
+use crate::cell::{Cell, Damage, Job, Layout, MAX_SOURCES, SECTOR};
 
 const ARENA: usize = 1 << 30;
-const PAGE: usize = 4096;
+/// After the arena come two buffers of this length, which peers may use as they like.
+const SCRATCH: usize = 2 << 20;
+pub const PAGE: usize = 4096;
+
+/// Pointers to buffers, with room for the widest stripe.
+pub type List<T> = [*mut T; MAX_SOURCES + 2];
 
 /// One job's buffers, listed in advance in the form that each interface takes.
 pub struct Stripe {
     pub len: usize,
-    /// The buffers before `dest`: the sources, or for an update data and new.
+    /// The buffers before `dest`, which is the last.
     pub count: usize,
     pub dest: *mut u8,
     /// Those, then `dest` twice. ISA-L takes the last pointer that it is given as its output.
-    pub pointers: [*mut u8; MAX_SOURCES + 2],
+    pub pointers: List<u8>,
     /// The same, with their lengths.
-    pub slices: [*mut [u8]; MAX_SOURCES + 2],
+    pub slices: List<[u8]>,
+    /// What a RAID 6 peer reads, and then the two buffers that it writes.
+    pub operands: List<u8>,
+    /// The same, with their lengths.
+    pub operand_slices: List<[u8]>,
 }
 
 impl Stripe {
@@ -32,6 +41,11 @@ impl Stripe {
     pub unsafe fn slices(&self, count: usize) -> &[&[u8]] {
         // SAFETY: callers ask for no more than the stripe has, and the arena outlives it.
         unsafe { std::slice::from_raw_parts(self.slices.as_ptr().cast(), count) }
+    }
+
+    /// The member that [`Arena::with_damage`] spoils. In RAID 6 it is a data block.
+    pub fn victim(&self) -> usize {
+        self.count / 2
     }
 
     /// # Safety
@@ -53,7 +67,7 @@ pub struct Arena {
 impl Arena {
     /// Zeroed, in huge pages as a kernel's direct map is.
     pub fn new(random: fastrand::Rng) -> Result<Self> {
-        let mut memory = MmapMut::map_anon(ARENA)?;
+        let mut memory = MmapMut::map_anon(ARENA + 2 * SCRATCH)?;
         memory.advise(Advice::HugePage)?;
         memory.fill(0);
         Ok(Self { memory, is_noise: false, random })
@@ -76,22 +90,22 @@ impl Arena {
         work: impl FnOnce(&mut Self) -> R,
     ) -> R {
         let Some(damage) = damage else { return work(self) };
-        // SAFETY: `dest` is the stripe's, and no borrow of it lasts into `work`.
-        let dest = || unsafe { stripe.bytes(stripe.dest) };
-        let original = dest().to_vec();
-        for sector in dest().chunks_mut(SECTOR) {
+        // SAFETY: the buffer is the stripe's, and no borrow of it lasts into `work`.
+        let victim = || unsafe { stripe.bytes(stripe.pointers[stripe.victim()]) };
+        let original = victim().to_vec();
+        for sector in victim().chunks_mut(SECTOR) {
             match damage {
                 Damage::Flipped => sector[self.random.usize(..sector.len())] ^= 0xFF,
                 Damage::Garbage => self.random.fill(sector),
             }
         }
         let result = work(self);
-        dest().copy_from_slice(&original);
+        victim().copy_from_slice(&original);
         result
     }
 
     /// A stripe at a random place. Its buffers do not overlap.
-    pub fn draw(&mut self, cell: &Cell) -> Stripe {
+    pub fn draw<J: Job>(&mut self, cell: &Cell<J>) -> Stripe {
         let (len, buffers) = (cell.len, cell.buffers());
         let mut starts: Vec<usize> = Vec::new();
         while starts.len() < buffers {
@@ -111,7 +125,17 @@ impl Arena {
         for (pointer, start) in pointers.iter_mut().zip(starts.iter().chain(starts.last())) {
             *pointer = self.memory.as_mut_ptr().wrapping_add(*start);
         }
-        let slices = pointers.map(|pointer| ptr::slice_from_raw_parts_mut(pointer, len));
-        Stripe { len, count: buffers - 1, dest: pointers[buffers - 1], pointers, slices }
+        let scratch = [ARENA, ARENA + SCRATCH].map(|at| self.memory.as_mut_ptr().wrapping_add(at));
+        let operands = J::operands(cell, pointers, scratch);
+        let with_len = |list: List<u8>| list.map(|it| ptr::slice_from_raw_parts_mut(it, len));
+        Stripe {
+            len,
+            count: buffers - 1,
+            dest: pointers[buffers - 1],
+            pointers,
+            slices: with_len(pointers),
+            operands,
+            operand_slices: with_len(operands),
+        }
     }
 }

@@ -3,44 +3,66 @@
 use std::path::Path;
 
 use anyhow::Result;
+use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
-use strum::IntoEnumIterator;
 
-use crate::cell::{Job, Suite};
+use crate::cell::Job;
 use crate::measure::Outcome;
 use crate::report::geometric_mean;
+use crate::{raid6, xor};
 
-/// Each one's label follows the name of the template that ran.
-const SERIES: [(Suite, &str, RGBColor); 4] = [
-    (Suite::Guard, "FPU guard included: 4 KiB, hot, 1-11 sources", RGBColor(0x00, 0x72, 0xB2)),
-    (Suite::Enabled, "the same, after assume_all_cpus_enabled", RGBColor(0x56, 0xB4, 0xE9)),
-    (Suite::AvxGuard, "guard included, against Linux-style AVX alone", RGBColor(0x00, 0x9E, 0x73)),
-    (Suite::Grid, "no guard: 512 B-1 MiB, hot and cold, 1-32 sources", RGBColor(0xE6, 0x9F, 0x00)),
+/// A row of the summary, and its label, which follows the name of the template that ran.
+type Series = [(&'static str, &'static str); 4];
+
+const XOR: Series = [
+    ("guard", "FPU guard included: 4 KiB, hot, 1-11 sources"),
+    ("enabled", "the same, after assume_all_cpus_enabled"),
+    ("avx-guard", "guard included, against Linux-style AVX alone"),
+    ("grid", "no guard: 512 B-1 MiB, hot and cold, 1-32 sources"),
+];
+
+const RAID6: Series = [
+    ("raid6-guard", "FPU guard included: 4 KiB, hot, 2-14 data blocks"),
+    ("raid6-hot", "no guard: 4 and 64 KiB, hot"),
+    ("raid6-guard avx2", "guard included, against AVX2 peers alone"),
+    ("raid6-cold", "no guard: 4 and 64 KiB, cold"),
+];
+
+const COLOURS: [RGBColor; 4] = [
+    RGBColor(0x00, 0x72, 0xB2),
+    RGBColor(0x56, 0xB4, 0xE9),
+    RGBColor(0x00, 0x9E, 0x73),
+    RGBColor(0xE6, 0x9F, 0x00),
 ];
 
 const BAR: f64 = 0.22;
 
-pub fn draw(outcomes: &[Outcome], path: &Path) -> Result<()> {
-    let mean = |suite, job| {
-        geometric_mean(
-            outcomes
-                .iter()
-                .filter(|it| (it.cell.suite, it.cell.job) == (suite, job))
-                .map(|it| it.ratio),
-        )
-    };
-    let all = SERIES.iter().flat_map(|series| Job::iter().filter_map(|job| mean(series.0, job)));
-    let top = (all.fold(1.0, f64::max) * 1.5).ceil();
-
-    let canvas = SVGBackend::new(path, (880, 460)).into_drawing_area();
+pub fn draw(xor: &[Outcome<xor::Job>], raid6: &[Outcome<raid6::Job>], path: &Path) -> Result<()> {
+    let canvas = SVGBackend::new(path, (880, 840)).into_drawing_area();
     canvas.fill(&WHITE)?;
+    let (upper, lower) = canvas.split_vertically(420);
+    panel(&upper, "XOR against the best of ISA-L, rusty_erasure and Linux-style loops", XOR, xor)?;
+    panel(&lower, "RAID 6 against the best of ISA-L, rusty_erasure and Linux", RAID6, raid6)?;
+    Ok(canvas.present()?)
+}
+
+fn panel<J: Job>(
+    canvas: &DrawingArea<SVGBackend<'_>, Shift>,
+    caption: &str,
+    series: Series,
+    outcomes: &[Outcome<J>],
+) -> Result<()> {
+    let in_row = |row| outcomes.iter().filter(move |it| J::row(&it.cell) == row);
+    let mean =
+        |row, job| geometric_mean(in_row(row).filter(|it| it.cell.job == job).map(|it| it.ratio));
+    let all = series.iter().flat_map(|series| J::iter().filter_map(|job| mean(series.0, job)));
+    // The legend goes above the bars.
+    let top = (all.fold(1.0, f64::max) * 1.6).ceil();
+
     let font = |size| ("sans-serif", size).into_font();
-    let mut chart = ChartBuilder::on(&canvas)
-        .caption(
-            "raid-xor against the best of ISA-L, rusty_erasure and Linux-style loops",
-            font(21),
-        )
+    let mut chart = ChartBuilder::on(canvas)
+        .caption(caption, font(21))
         .margin(12)
         .x_label_area_size(30)
         .y_label_area_size(56)
@@ -52,20 +74,18 @@ pub fn draw(outcomes: &[Outcome], path: &Path) -> Result<()> {
         .label_style(font(18))
         .x_labels(4)
         .x_label_formatter(&|&x| {
-            Job::iter().nth(x as usize).map_or(String::new(), |job| job.to_string())
+            J::iter().nth(x as usize).map_or(String::new(), |job| job.to_string())
         })
         .y_labels(top as usize + 1)
         .y_label_formatter(&|y| format!("{y}x"))
         .y_desc("speed-up (geometric mean)")
         .draw()?;
 
-    for (place, (suite, label, colour)) in [-1.5, -0.5, 0.5, 1.5].into_iter().zip(SERIES) {
-        let Some(Outcome { ran, .. }) = outcomes.iter().find(|it| it.cell.suite == suite) else {
-            continue;
-        };
+    for (place, (row, label), colour) in itertools::izip!([-1.5, -0.5, 0.5, 1.5], series, COLOURS) {
+        let Some(Outcome { ran, .. }) = in_row(row).next() else { continue };
         let bars = (0..)
-            .zip(Job::iter())
-            .filter_map(|(x, job)| Some((f64::from(x) + place * BAR, mean(suite, job)?)));
+            .zip(J::iter())
+            .filter_map(|(x, job)| Some((f64::from(x) + place * BAR, mean(row, job)?)));
         let half = BAR / 2.0 - 0.01;
         chart
             .draw_series(
@@ -87,5 +107,5 @@ pub fn draw(outcomes: &[Outcome], path: &Path) -> Result<()> {
         .background_style(WHITE)
         .label_font(font(17))
         .draw()?;
-    Ok(canvas.present()?)
+    Ok(())
 }

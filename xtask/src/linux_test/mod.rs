@@ -54,7 +54,6 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 /// The folder of Debian's Linux 6.12, which is fetched and unpacked the first time.
-#[expect(dead_code, reason = "the benchmark is about to use it")]
 pub fn long_term_source() -> Result<PathBuf> {
     Ok(Source::debian_6_12()?.path)
 }

@@ -1,10 +1,11 @@
-//! The shared libraries that xtask prepares.
+//! XOR's functions in the shared libraries.
 
 use std::ffi::{c_char, c_int};
-use std::path::Path;
 
 use anyhow::Result;
 use libloading::Library;
+
+use crate::shared::{Guard, NO_GUARD, Shared};
 
 type Buffers = *const *mut u8;
 type SliceJob = unsafe extern "C" fn(*const *mut [u8], usize) -> bool;
@@ -12,6 +13,7 @@ type SliceJob = unsafe extern "C" fn(*const *mut [u8], usize) -> bool;
 #[derive(Clone, Copy)]
 pub struct Libraries {
     pub isal_gen: unsafe extern "C" fn(c_int, c_int, Buffers) -> c_int,
+    pub isal_gen_avx: unsafe extern "C" fn(c_int, c_int, Buffers) -> c_int,
     pub isal_check: unsafe extern "C" fn(c_int, c_int, Buffers) -> c_int,
     pub byte_loop: unsafe extern "C" fn(*mut u8, Buffers, usize, usize),
     pub word_scan: unsafe extern "C" fn(*const u8, usize) -> bool,
@@ -35,32 +37,18 @@ pub struct CInterface {
     pub xor_check: unsafe extern "C" fn(Buffers, usize, usize, *mut usize) -> c_int,
 }
 
-/// `struct raid_xor_guard`, for user space, where there is nothing to do.
-#[repr(C)]
-struct Guard(u32, extern "C" fn(u32, *mut usize) -> bool, extern "C" fn(usize));
-
-static NO_GUARD: Guard = {
-    extern "C" fn begin(_: u32, _: *mut usize) -> bool {
-        true
-    }
-    extern "C" fn end(_: usize) {}
-    Guard(!0, begin, end)
-};
-
 impl Libraries {
-    pub fn load(isal: &Path, soft_float: &Path, hosted: &Path) -> Result<Self> {
+    pub fn load(&Shared { isal, soft_float: ours, hosted, .. }: &Shared) -> Result<Self> {
         // SAFETY: these are the signatures in raid.h, raid_xor.h and soft_float/, and the
         // libraries are never unloaded.
         unsafe {
-            let isal = Box::leak(Box::new(Library::new(isal)?));
-            let ours = Box::leak(Box::new(Library::new(soft_float)?));
             ours.get::<unsafe extern "C" fn(&Guard) -> c_int>("raid_xor_init_with_guard")?(
                 &NO_GUARD,
             );
-            let hosted = Box::leak(Box::new(Library::new(hosted)?));
             hosted.get::<unsafe extern "C" fn()>("raid_xor_init")?();
             Ok(Self {
                 isal_gen: *isal.get("xor_gen")?,
+                isal_gen_avx: *isal.get("xor_gen_avx")?,
                 isal_check: *isal.get("xor_check")?,
                 byte_loop: *ours.get("byte_loop")?,
                 word_scan: *ours.get("word_scan")?,

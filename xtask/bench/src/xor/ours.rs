@@ -7,10 +7,11 @@ use std::slice;
 
 use raid_xor::{XorBlockTemplate, raw};
 
+use super::cells::{Cell, Job};
+use super::libraries::{CInterface, Libraries};
 use crate::arena::Stripe;
-use crate::cell::{Cell, Job, Layout, SECTOR};
+use crate::cell::{Layout, SECTOR};
 use crate::contender::{Contender, contender};
-use crate::libraries::{CInterface, Libraries};
 
 pub type Template = &'static XorBlockTemplate;
 
@@ -21,8 +22,8 @@ macro_rules! released_api {
             pub use $library::shim::{HostFpu, SavingFpu};
             use $library::{Cpu, FpuGuard, Registry, XorBlockTemplate};
 
-            use crate::cell::Job;
             use crate::contender::{Contender, contender};
+            use crate::xor::cells::Job;
 
             /// The template of this name, or else init's choice.
             pub fn template<G: FpuGuard>(name: Option<&str>) -> Option<&'static XorBlockTemplate> {
@@ -150,7 +151,7 @@ pub fn rebuild(template: Template) -> Contender {
         })
     };
     Contender {
-        name: "xor_rebuild",
+        name: "xor_rebuild".into(),
         prepare: Box::new(move || raid_xor::xor_force(template)),
         batch: Box::new(batch),
         expects: None,

@@ -1,25 +1,14 @@
 //! Who runs in each cell.
 
-use std::pin::Pin;
-
-use raid_xor::{FpuGuard, RegisterSet};
-
-use crate::cell::{Cell, Suite};
-use crate::contender::Contender;
-use crate::libraries::Libraries;
-use crate::linux_style::{AVX, AVX512, SSE, SSE_PREFETCH};
-use crate::ours::current::{HostFpu, SavingFpu, slices, template};
-use crate::ours::{self, Template, other};
-use crate::{peers, xsave};
-
-pub struct Field {
-    /// The template that ours runs.
-    pub template: &'static str,
-    pub ours: Contender,
-    pub peers: Vec<Contender>,
-    /// Only reads the buffers.
-    pub limit: Option<Contender>,
-}
+use super::cells::{Cell, Suite};
+use super::libraries::Libraries;
+use super::linux_style::{AVX, AVX512, SSE, SSE_PREFETCH};
+use super::ours::current::{HostFpu, SavingFpu, slices, template};
+use super::ours::{self, Template, other};
+use super::peers;
+use crate::cell::Suite as _;
+use crate::contender::{EmptyGuard, Field};
+use crate::xsave;
 
 /// `None` if this CPU cannot run the cell.
 pub fn against_peers(cell: &Cell, lib: Libraries) -> Option<Field> {
@@ -48,6 +37,10 @@ pub fn against_peers(cell: &Cell, lib: Libraries) -> Option<Field> {
             (through_slices(), vec![slices("raid-xor avx", job, template::<HostFpu>(Some("avx"))?)])
         }
         Suite::Avx | Suite::AvxGuard => (through_slices(), vec![peers::linux::<AVX>(cell, lib)]),
+        Suite::AvxCold | Suite::AvxRagged | Suite::AvxSector => {
+            let lib = Libraries { isal_gen: lib.isal_gen_avx, ..lib };
+            (through_slices(), peers::all::<AVX>(cell, lib))
+        }
         Suite::Sse if name == "sse" => (through_slices(), vec![peers::linux::<SSE>(cell, lib)]),
         Suite::Sse => (through_slices(), vec![peers::linux::<SSE_PREFETCH>(cell, lib)]),
         Suite::Generic => (ours::c(job, name, lib.kernel_c), vec![peers::byte_loop(lib)]),
@@ -64,7 +57,7 @@ pub fn against_peers(cell: &Cell, lib: Libraries) -> Option<Field> {
             vec![slices("raid-xor", job, template::<EmptyGuard>(None)?)],
         ),
         Suite::CHosted => (ours::c(job, name, lib.hosted_c), vec![through_slices()]),
-        Suite::From => (ours::from(cell, chosen)?, vec![through_slices()]),
+        Suite::From | Suite::WideFrom => (ours::from(cell, chosen)?, vec![through_slices()]),
         Suite::Rebuild => (ours::rebuild(chosen), vec![through_slices()]),
         Suite::Mismatches => (ours::mismatches(cell, chosen), vec![through_slices()]),
     };
@@ -74,6 +67,7 @@ pub fn against_peers(cell: &Cell, lib: Libraries) -> Option<Field> {
 /// Whether the suite times the slice functions, on shapes that no other suite has.
 pub fn has_baseline(suite: Suite) -> bool {
     suite.includes_guard()
+        || matches!(suite, Suite::AvxCold | Suite::AvxRagged | Suite::AvxSector)
         || matches!(suite, Suite::Grid | Suite::Random | Suite::Kunit | Suite::Avx | Suite::Sse)
 }
 
@@ -99,21 +93,4 @@ fn template_for(cell: &Cell) -> Option<Template> {
     } else {
         template::<HostFpu>(cell.template)
     }
-}
-
-/// Does nothing, like `HostFpu`, but has a kernel guard's limits on sections, as C's guard does.
-#[derive(Default)]
-struct EmptyGuard;
-
-// SAFETY: the operating system enables and switches vector state for every thread.
-unsafe impl FpuGuard for EmptyGuard {
-    fn supports(_: RegisterSet) -> bool {
-        true
-    }
-
-    unsafe fn begin(self: Pin<&mut Self>, _: RegisterSet) -> bool {
-        true
-    }
-
-    unsafe fn end(self: Pin<&mut Self>, _: RegisterSet) {}
 }

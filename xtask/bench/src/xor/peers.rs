@@ -3,21 +3,12 @@
 use std::ffi::c_int;
 use std::ptr::copy_nonoverlapping;
 
+use super::cells::{Cell, Job, Suite};
+use super::libraries::Libraries;
+use super::linux_style::{self, SSE_PREFETCH, Style};
 use crate::arena::Stripe;
-use crate::cell::{Cell, Job, Layout, Suite};
-use crate::contender::{Contender, contender};
-use crate::libraries::Libraries;
-use crate::linux_style::{self, SSE_PREFETCH, Style};
-use crate::xsave;
-
-fn peer(cell: &Cell, name: &'static str, job: impl Fn(&Stripe) -> bool + 'static) -> Contender {
-    if cell.suite.includes_guard() {
-        // SAFETY: such a cell runs only if the CPU has XSAVEC, and there is one thread.
-        contender(name, move |stripe| unsafe { xsave::around(|| job(stripe)) })
-    } else {
-        contender(name, job)
-    }
-}
+use crate::cell::Layout;
+use crate::contender::{Contender, contender, peer};
 
 /// Linux has only `xor_gen`; md and btrfs build the other jobs round it like this.
 pub fn linux<const STYLE: Style>(cell: &Cell, lib: Libraries) -> Contender {
