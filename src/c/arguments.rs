@@ -15,6 +15,9 @@ pub(crate) struct Written {
 }
 
 impl Written {
+    /// No bytes at address 0, which only a buffer that wraps round the end of memory would overlap.
+    pub(crate) const NOTHING: Self = Self { start: 0, len: 0 };
+
     #[inline(always)]
     pub(crate) fn new(start: *mut c_void, len: usize) -> Result<Self, c_int> {
         require_not_null(start)?;
@@ -22,11 +25,20 @@ impl Written {
         Ok(Self { start: start.addr(), len })
     }
 
-    /// A result that the caller may not want. Null is no bytes at address 0, which only a buffer
-    /// that wraps round the end of memory would overlap.
+    /// A result that the caller may not want.
     #[inline(always)]
     pub(crate) fn optional<T>(result: *mut T) -> Self {
         Self { start: result.addr(), len: if result.is_null() { 0 } else { size_of::<T>() } }
+    }
+
+    /// Room for `capacity` results. With room for none, it may be null.
+    #[inline(always)]
+    pub(crate) fn array<T>(results: *mut T, capacity: usize) -> Result<Self, c_int> {
+        if capacity == 0 {
+            return Ok(Self::NOTHING);
+        }
+        require_possible::<T>(capacity)?;
+        Self::new(results.cast(), capacity * size_of::<T>())
     }
 
     /// Checks that no buffer of `len` bytes is null, or shares a byte with these.
@@ -42,25 +54,42 @@ impl Written {
         })
     }
 
-    /// C's array as a slice, once the array itself is found to be apart from these bytes.
-    ///
-    /// # Safety
-    ///
-    /// `array` must be null, or lead to `count` pointers that stay unchanged for `'a`.
+    /// Checks that an array which the job reads shares no byte with these.
     #[inline(always)]
-    pub(crate) unsafe fn list<'a>(
-        self,
-        array: *const *const c_void,
-        count: usize,
-    ) -> Result<&'a [*const u8], c_int> {
-        if count == 0 {
-            return Ok(&[]);
+    pub(crate) fn require_apart_from<T>(self, array: &[T]) -> Result<(), c_int> {
+        if array.is_empty() {
+            return Ok(());
         }
-        require_possible::<*const c_void>(count)?;
-        self.require_apart(&[array.cast()], count * size_of::<*const c_void>())?;
-        // SAFETY: `array` is not null, and the job will not write to it.
-        Ok(unsafe { slice::from_raw_parts(array.cast(), count) })
+        self.require_apart(&[array.as_ptr().cast()], size_of_val(array))
     }
+
+    /// Checks both an array of buffers, and each buffer in it.
+    #[inline(always)]
+    pub(crate) fn require_apart_from_list(
+        self,
+        buffers: &[*const u8],
+        len: usize,
+    ) -> Result<(), c_int> {
+        self.require_apart_from(buffers)?;
+        self.require_apart(buffers, len)
+    }
+}
+
+/// C's array as a slice. An empty one may be null.
+///
+/// # Safety
+///
+/// `array` must be null, or lead to `count` items that stay unchanged for `'a`. So a job must check
+/// that the slice is apart from what it writes, before it writes.
+#[inline(always)]
+pub(crate) unsafe fn list<'a, T>(array: *const T, count: usize) -> Result<&'a [T], c_int> {
+    if count == 0 {
+        return Ok(&[]);
+    }
+    require_possible::<T>(count)?;
+    require_not_null(array)?;
+    // SAFETY: `array` is not null, so it has `count` items, and they will not change.
+    Ok(unsafe { slice::from_raw_parts(array, count) })
 }
 
 #[inline(always)]

@@ -55,17 +55,26 @@ pub struct Guard {
     pub end: Option<unsafe extern "C" fn(token: usize)>,
 }
 
-static GUARD: GuardSlot = GuardSlot::empty();
+/// XOR and RAID 6 each have their own guard, so that one's init never changes the other's jobs.
+pub(crate) type XorGuard = OwnGuard<false>;
+pub(crate) type Raid6Guard = OwnGuard<true>;
 
 /// The [`FpuGuard`] that calls the kernel's.
 #[derive(Default)]
-pub(crate) struct OwnGuard {
+pub(crate) struct OwnGuard<const FOR_RAID6: bool> {
     /// Those that opened the section, in case another guard is installed before it ends.
     callbacks: Option<Callbacks>,
     token: usize,
 }
 
-impl OwnGuard {
+impl<const FOR_RAID6: bool> OwnGuard<FOR_RAID6> {
+    #[inline]
+    fn slot() -> &'static GuardSlot {
+        static XOR: GuardSlot = GuardSlot::empty();
+        static RAID6: GuardSlot = GuardSlot::empty();
+        if FOR_RAID6 { &RAID6 } else { &XOR }
+    }
+
     /// Copies `guard`, so that the caller's need not outlive this call.
     ///
     /// # Safety
@@ -79,15 +88,15 @@ impl OwnGuard {
             return Err(RAID_XOR_ERR_NULL);
         };
         // SAFETY: any call that runs meanwhile has the same guard.
-        unsafe { GUARD.store(registers, Callbacks::new(begin, end)) };
+        unsafe { Self::slot().store(registers, Callbacks::new(begin, end)) };
         Ok(())
     }
 }
 
 // SAFETY: the caller of `install` has promised that its callbacks do what the trait asks.
-unsafe impl FpuGuard for OwnGuard {
+unsafe impl<const FOR_RAID6: bool> FpuGuard for OwnGuard<FOR_RAID6> {
     fn supports(registers: RegisterSet) -> bool {
-        GUARD.lends(bit(registers))
+        Self::slot().lends(bit(registers))
     }
 
     fn why_unsupported(_: RegisterSet) -> &'static str {
@@ -97,7 +106,7 @@ unsafe impl FpuGuard for OwnGuard {
     #[inline]
     unsafe fn begin(self: Pin<&mut Self>, registers: RegisterSet) -> bool {
         let (Self { callbacks, token }, bit) = (self.get_mut(), bit(registers));
-        *callbacks = GUARD.lender_of(bit);
+        *callbacks = Self::slot().lender_of(bit);
         // SAFETY: this guard has the set, and our caller will call `end`.
         callbacks.is_some_and(|callbacks| unsafe { callbacks.begin(bit, token) })
     }

@@ -5,23 +5,26 @@ use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
 
 #[cfg(not(feature = "hosted"))]
-use raid_xor::KernelFpu as StockFpu;
+pub(crate) use raid_xor::KernelFpu as StockFpu;
 #[cfg(feature = "hosted")]
-use raid_xor::shim::HostFpu as StockFpu;
+pub(crate) use raid_xor::shim::HostFpu as StockFpu;
 use raid_xor::{Cpu, Features, FpuGuard};
 
-use crate::guard::{Guard, OwnGuard};
+use crate::guard::{Guard, XorGuard};
 use crate::report;
 use crate::status::status;
 
 /// The [`Features`] that the kernel has vouched for, where it alone can know. If none, init detects.
 static ASSUMED: AtomicU32 = AtomicU32::new(0);
 
-fn init<G: FpuGuard>() {
+pub(crate) fn this_cpu() -> Cpu {
     let assumed = Features::from_bits_retain(ASSUMED.load(Relaxed));
     // SAFETY: each function that sets `ASSUMED` has its caller promise the features.
-    let cpu = if assumed.is_empty() { Cpu::detect() } else { unsafe { Cpu::assume(assumed) } };
-    report::publish(&raid_xor::arch_xor_init_with::<G>(cpu));
+    if assumed.is_empty() { Cpu::detect() } else { unsafe { Cpu::assume(assumed) } }
+}
+
+fn init<G: FpuGuard>() {
+    report::XOR.publish(&raid_xor::arch_xor_init_with::<G>(this_cpu()));
 }
 
 /// Gives this CPU's vector unit to the guard alone.
@@ -113,5 +116,5 @@ pub unsafe extern "C" fn raid_xor_init_riscv_m_mode() {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn raid_xor_init_with_guard(guard: *const Guard) -> c_int {
     // SAFETY: the guard is null or sound, and no different one is being installed.
-    status(|| unsafe { OwnGuard::install(guard) }.map(|()| init::<OwnGuard>()))
+    status(|| unsafe { XorGuard::install(guard) }.map(|()| init::<XorGuard>()))
 }

@@ -1,11 +1,11 @@
-//! The four jobs: checks, and then one call of [`raw`].
+//! XOR's four jobs: checks, and then one call of [`raw`].
 
 use core::ffi::{c_int, c_void};
 
 use raid_xor::{XorError, raw};
 
-use crate::arguments::Written;
-use crate::status::{RAID_XOR_MISMATCH, status};
+use crate::arguments::{Written, list};
+use crate::status::{code_of, status};
 
 /// XORs every source into `dest`.
 ///
@@ -22,8 +22,8 @@ pub unsafe extern "C" fn raid_xor_gen(
     status(|| {
         let written = Written::new(dest, len)?;
         // SAFETY: `srcs` is null, or leads to `count` pointers.
-        let srcs = unsafe { written.list(srcs, count) }?;
-        written.require_apart(srcs, len)?;
+        let srcs = unsafe { list(srcs.cast(), count) }?;
+        written.require_apart_from_list(srcs, len)?;
         // SAFETY: no buffer is null, so each has `len` bytes, and no source overlaps `dest`.
         unsafe { raw::xor_gen(dest.cast(), srcs, len) };
         Ok(())
@@ -45,8 +45,8 @@ pub unsafe extern "C" fn raid_xor_parity(
     status(|| {
         let written = Written::new(dest, len)?;
         // SAFETY: `srcs` is null, or leads to `count` pointers.
-        let srcs = unsafe { written.list(srcs, count) }?;
-        written.require_apart(srcs, len)?;
+        let srcs = unsafe { list(srcs.cast(), count) }?;
+        written.require_apart_from_list(srcs, len)?;
         // SAFETY: no buffer is null, so each has `len` bytes, and no source overlaps `dest`.
         unsafe { raw::xor_parity(dest.cast(), srcs, len) };
         Ok(())
@@ -87,18 +87,34 @@ pub unsafe extern "C" fn raid_xor_check(
     len: usize,
     offset: *mut usize,
 ) -> c_int {
+    // SAFETY: the pointers are as `check_with` needs, and it passes on only buffers of `len` bytes.
+    unsafe { check_with(bufs, count, len, offset, |bufs| raw::xor_check(bufs, len)) }
+}
+
+/// Runs `check` on the buffers if none is null, and stores the place of a mismatch in `offset`.
+///
+/// # Safety
+///
+/// `bufs` must be null or lead to `count` pointers. `offset` must be null or writable.
+#[inline(always)]
+pub(crate) unsafe fn check_with(
+    bufs: *const *const c_void,
+    count: usize,
+    len: usize,
+    offset: *mut usize,
+    check: impl FnOnce(&[*const u8]) -> Result<(), XorError>,
+) -> c_int {
     status(|| {
-        let written = Written::optional(offset);
         // SAFETY: `bufs` is null, or leads to `count` pointers.
-        let bufs = unsafe { written.list(bufs, count) }?;
-        written.require_apart(bufs, len)?;
-        // SAFETY: no buffer is null, so each has `len` bytes.
-        let checked = unsafe { raw::xor_check(bufs, len) };
-        let Err(XorError::ParityMismatch { offset: first_bad }) = checked else { return Ok(()) };
-        if !offset.is_null() {
+        let bufs = unsafe { list(bufs.cast(), count) }?;
+        Written::optional(offset).require_apart_from_list(bufs, len)?;
+        let checked = check(bufs);
+        if let Err(XorError::ParityMismatch { offset: first_bad }) = checked
+            && !offset.is_null()
+        {
             // SAFETY: `offset` is not null, and so is writable.
             unsafe { offset.write(first_bad) };
         }
-        Err(RAID_XOR_MISMATCH)
+        checked.map_err(code_of)
     })
 }

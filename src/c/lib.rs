@@ -7,7 +7,10 @@ mod callbacks;
 mod guard;
 mod guard_slot;
 mod init;
+#[cfg(feature = "hosted")]
+mod isa_l;
 mod jobs;
+mod raid6;
 #[cfg(target_arch = "x86")]
 mod relays;
 mod report;
@@ -16,10 +19,13 @@ mod templates;
 
 pub use guard::*;
 pub use init::*;
+#[cfg(feature = "hosted")]
+pub use isa_l::*;
 pub use jobs::*;
+pub use raid6::*;
 #[cfg(target_arch = "x86")]
 pub use relays::*;
-pub use report::raid_xor_report;
+pub use report::{raid_xor_raid6_report, raid_xor_report};
 pub use status::*;
 pub use templates::*;
 

@@ -1,7 +1,12 @@
-/* raid-xor: RAID parity XOR for kernels. SPDX-License-Identifier: MIT OR Apache-2.0
+/* raid-xor: RAID 5 and RAID 6 parity for kernels. SPDX-License-Identifier: MIT OR Apache-2.0
  *
- * The four jobs take any length, alignment and count. They use no heap and no lock, and work
- * before init and in interrupt handlers. A call that returns an error has written nothing. */
+ * A stripe is a set of equally long buffers, its members: the data blocks and their parity. A job
+ * is a call that works on one. A template is the code that does the jobs with one instruction set,
+ * such as "avx". In a kernel, a guard lends the vector registers to a template and then restores
+ * them; the time in between is a section.
+ *
+ * Jobs take any length and alignment. They use no heap and no lock, and work before init and in
+ * interrupt handlers. A call that returns an error has written nothing. */
 
 #ifndef RAID_XOR_H
 #define RAID_XOR_H
@@ -12,7 +17,7 @@
 #define RAID_XOR_VERSION_PATCH 0
 
 /* The most bytes of stack that a job takes in a kernel, with the stock guard. A guard's own
- * callbacks take theirs on top. */
+ * callbacks take theirs on top. raid_xor_raid6_mismatches takes up to 1.5 KiB more. */
 #define RAID_XOR_MAX_STACK 2048
 
 /* The bytes of scratch memory that raid_xor_calibrate needs. */
@@ -20,21 +25,25 @@
 
 /* What a function returns. Errors are negative. */
 #define RAID_XOR_OK 0
-#define RAID_XOR_MISMATCH 1       /* The buffers do not XOR to zero. */
-#define RAID_XOR_ERR_NULL (-1)    /* A pointer is null. */
-#define RAID_XOR_ERR_OVERLAP (-2) /* Something to be written overlaps another argument. */
-#define RAID_XOR_ERR_LENGTH (-3)  /* No buffer is that long: a length or count was negative. */
-#define RAID_XOR_ERR_NAME (-4)    /* No template of that name can run here. */
-#define RAID_XOR_ERR_SCRATCH (-5) /* The scratch memory is too small. */
+#define RAID_XOR_MISMATCH 1             /* Parity does not match the data. */
+#define RAID_XOR_ERR_NULL (-1)          /* A pointer is null. */
+#define RAID_XOR_ERR_OVERLAP (-2)       /* Something to be written overlaps another argument. */
+#define RAID_XOR_ERR_LENGTH (-3)        /* No buffer is that long: a length or count was negative. */
+#define RAID_XOR_ERR_NAME (-4)          /* No template of that name can run here. */
+#define RAID_XOR_ERR_SCRATCH (-5)       /* The scratch memory is too small. */
+#define RAID_XOR_ERR_COUNT (-6)         /* The stripe has too few members, or too many. */
+#define RAID_XOR_ERR_INDEX (-7)         /* An index is past the last member, or is given twice. */
+#define RAID_XOR_ERR_TOO_MANY_LOST (-8) /* More than two members are lost. */
+#define RAID_XOR_ERR_SECTOR (-9)        /* The sector size is zero. */
 
 /* The register sets that a guard can lend. Each bit counts alone: it allows the templates that are
- * named beside it, and no others. */
+ * named beside it, and no others. RAID 6's are in brackets. */
 #define RAID_XOR_MMX (1 << 0)  /* pII_mmx, p5_mmx: the x87 and MMX registers. */
-#define RAID_XOR_XMM (1 << 1)  /* sse, prefetch64-sse: the XMM registers. */
-#define RAID_XOR_YMM (1 << 2)  /* avx: the low sixteen registers, at the width that XCR0 enables. */
-#define RAID_XOR_ZMM (1 << 3)  /* avx512: zmm20-29. */
-#define RAID_XOR_NEON (1 << 4) /* neon, eor3: v16-31, and with SVE all of z16-31. 32-bit Arm: q8-15. */
-#define RAID_XOR_RVV (1 << 5)  /* rvv: v16-31, vl, vtype and vstart. */
+#define RAID_XOR_XMM (1 << 1)  /* sse, prefetch64-sse (ssse3): the XMM registers. */
+#define RAID_XOR_YMM (1 << 2)  /* avx (avx2, avx2-gfni): the low sixteen registers, at XCR0's full width. */
+#define RAID_XOR_ZMM (1 << 3)  /* avx512 (avx512-gfni): zmm20-29. */
+#define RAID_XOR_NEON (1 << 4) /* neon, eor3 (neon): v16-31, and with SVE all of z16-31. 32-bit Arm: q8-15. */
+#define RAID_XOR_RVV (1 << 5)  /* rvv (rvv): v16-31, vl, vtype and vstart. */
 #define RAID_XOR_LSX (1 << 6)  /* lsx: vr8-19, and with LASX all of xr8-19. */
 #define RAID_XOR_LASX (1 << 7) /* lasx: xr8-13. */
 #define RAID_XOR_ALTIVEC (1 << 8) /* altivec: v0-10. */
@@ -67,8 +76,8 @@ typedef bool raid_xor_bool;
 typedef _Bool raid_xor_bool;
 #endif
 
-/* An array of pointers to buffers: `const void *const *`. Unlike C++, C does not convert `void **`
- * to that, so GCC and Clang are told to take any of these. */
+/* Arrays of pointers to buffers: `const void *const *`, and `void *const *` where a job writes to
+ * them. C converts few other arrays to those, so GCC and Clang are told to take any of these. */
 #if defined(__GNUC__) && !defined(__cplusplus)
 #pragma GCC system_header /* Or else -Wpedantic warns at each call. */
 typedef union __attribute__((__transparent_union__)) {
@@ -79,9 +88,25 @@ typedef union __attribute__((__transparent_union__)) {
 	const char *const *const_chars;
 	char *const *plain_chars;
 } raid_xor_buffers;
+typedef union __attribute__((__transparent_union__)) {
+	void *const *plain_void;
+	unsigned char *const *plain_bytes;
+	char *const *plain_chars;
+} raid_xor_writable_buffers;
 #else
 typedef const void *const *raid_xor_buffers;
+typedef void *const *raid_xor_writable_buffers;
 #endif
+
+/* A sector of a RAID 6 stripe in which parity does not match the data. */
+struct raid_xor_mismatch {
+	/* Where the sector starts, in bytes. */
+	raid_xor_size offset;
+	/* The index of the one member that every bad byte blames, or RAID_XOR_NO_SUSPECT. It is no
+	 * proof: two bad members can imitate a third. */
+	raid_xor_size suspect;
+};
+#define RAID_XOR_NO_SUSPECT ((raid_xor_size)-1)
 
 /* A kernel's own kernel_fpu_begin and kernel_fpu_end. A job never nests sections, but an interrupt
  * may start a job of its own inside one. */
@@ -111,7 +136,7 @@ struct raid_xor_guard {
 extern "C" {
 #endif
 
-/* ---- Jobs ----
+/* ---- XOR jobs, for RAID 4 and 5 ----
  *
  * Every buffer is `len` bytes long. Each job returns RAID_XOR_OK, RAID_XOR_ERR_NULL,
  * RAID_XOR_ERR_OVERLAP or RAID_XOR_ERR_LENGTH. Buffers that are only read may overlap each other,
@@ -122,18 +147,58 @@ extern "C" {
 RAID_XOR_CALL int raid_xor_parity(void *dest, raid_xor_buffers srcs, raid_xor_size count,
 				  raid_xor_size len);
 
-/* XORs every source into `dest`, as Linux's xor_gen does. */
+/* XORs every source into `dest`, as Linux's xor_gen does. With a block's old and new contents as the
+ * sources, this changes parity for a write of that block. */
 RAID_XOR_CALL int raid_xor_gen(void *dest, raid_xor_buffers srcs, raid_xor_size count,
 			       raid_xor_size len);
 
-/* Replaces one block of a stripe in one pass: parity ^= data ^ new_data, and data = new_data. */
+/* Replaces one block of a stripe that is in memory: parity ^= data ^ new_data, and data = new_data. */
 RAID_XOR_CALL int raid_xor_update(void *parity, void *data, const void *new_data,
 				  raid_xor_size len);
 
 /* Checks that a stripe's members XOR to zero. If not, it returns RAID_XOR_MISMATCH, and stores the
- * place of the first bad byte in `offset`, unless that is null. */
+ * place of the first bad byte in `offset`, unless that is null. XOR cannot tell which member is
+ * wrong, so do not answer a mismatch by rebuilding one. */
 RAID_XOR_CALL int raid_xor_check(raid_xor_buffers bufs, raid_xor_size count, raid_xor_size len,
 				 raid_xor_size *offset);
+
+/* ---- RAID 6 jobs ----
+ *
+ * A stripe's members are 1 to 255 data blocks, then P, then Q, which are byte for byte Linux md's.
+ * The rules for XOR's jobs hold here too, and each of these can also return RAID_XOR_ERR_COUNT. */
+
+/* Sets `p` and `q` from `count` data blocks. */
+RAID_XOR_CALL int raid_xor_raid6_generate(void *p, void *q, raid_xor_buffers data,
+					  raid_xor_size count, raid_xor_size len);
+
+/* Changes `p` and `q` for a write of data block `index`, counting from 0. It writes nothing else.
+ * An index over 254 is RAID_XOR_ERR_INDEX. */
+RAID_XOR_CALL int raid_xor_raid6_update(void *p, void *q, raid_xor_size index, const void *old_data,
+					const void *new_data, raid_xor_size len);
+
+/* Rebuilds up to two members from the others. `count` includes P and Q, and `lost` holds
+ * `lost_count` indices into `members`, in any order. The old contents of a lost member are ignored.
+ * With only one data block lost so are Q's, which then need not be read from disk.
+ * It can also return RAID_XOR_ERR_INDEX or RAID_XOR_ERR_TOO_MANY_LOST. */
+RAID_XOR_CALL int raid_xor_raid6_recover(raid_xor_writable_buffers members, raid_xor_size count,
+					 const raid_xor_size *lost, raid_xor_size lost_count,
+					 raid_xor_size len);
+
+/* Checks that P and Q match the data. If not, it returns RAID_XOR_MISMATCH, and stores the place of
+ * the first bad byte in `offset`, unless that is null. */
+RAID_XOR_CALL int raid_xor_raid6_check(raid_xor_buffers members, raid_xor_size count,
+				       raid_xor_size len, raid_xor_size *offset);
+
+/* Checks each `sector` bytes of a stripe; the last sector may be short. It returns RAID_XOR_MISMATCH
+ * if any is bad. The first `capacity` bad ones go into `found`, in rising order, and the number
+ * that went there into `found_count`. So if that is `capacity`, there may be more.
+ * It takes at most RAID_XOR_MISMATCHES_MAX_MEMBERS members, which nothing may change during the
+ * call. It can also return RAID_XOR_ERR_SECTOR. */
+RAID_XOR_CALL int raid_xor_raid6_mismatches(raid_xor_buffers members, raid_xor_size count,
+					    raid_xor_size len, raid_xor_size sector,
+					    struct raid_xor_mismatch *found, raid_xor_size capacity,
+					    raid_xor_size *found_count);
+#define RAID_XOR_MISMATCHES_MAX_MEMBERS 64
 
 /* ---- Set-up ----
  *
@@ -172,9 +237,9 @@ RAID_XOR_CALL void raid_xor_assume_riscv_v(void);
  * POWER6 and on models that it does not know. It does nothing on other architectures. */
 RAID_XOR_CALL void raid_xor_assume_altivec(void);
 
-/* Chooses a template for this CPU. Until then, scalar code runs. In a kernel, call it once vector
- * state is on. Jobs then run under the stock guard, which masks interrupts and saves what the
- * template changes; on RISC-V it is for S-mode. A hosted library needs no guard. */
+/* Chooses an XOR template for this CPU. Until then, scalar code runs. In a kernel, jobs then run under
+ * the library's own guard, the stock guard, which masks interrupts and saves what the template
+ * changes; on RISC-V it is for S-mode. A hosted library, one for user programs, needs no guard. */
 RAID_XOR_CALL void raid_xor_init(void);
 
 #if defined(__riscv) && __riscv_xlen == 64
@@ -187,9 +252,10 @@ RAID_XOR_CALL void raid_xor_init_riscv_m_mode(void);
  * Returns RAID_XOR_OK, or RAID_XOR_ERR_NULL if `guard` or one of its callbacks is null. */
 RAID_XOR_CALL int raid_xor_init_with_guard(const struct raid_xor_guard *guard);
 
-/* Tests and times the candidates that init left, and switches to the fastest. As in Linux, it does
- * nothing if a template is forced, which init does for avx and avx512. `now_ns` gives nanoseconds
- * from any origin. `scratch` is `size` bytes, best aligned as your stripes are.
+/* Optional: tests and times the XOR templates among which init could not decide, and switches to the
+ * fastest. As in Linux, it does nothing if a template is forced, which init does for avx and avx512.
+ * `now_ns` gives nanoseconds from any origin. `scratch` is `size` bytes, best aligned as your
+ * stripes are.
  * Returns RAID_XOR_OK, RAID_XOR_ERR_NULL, or RAID_XOR_ERR_SCRATCH if `size` is less than
  * RAID_XOR_CALIBRATION_SCRATCH. */
 RAID_XOR_CALL int raid_xor_calibrate(unsigned long long (*now_ns)(void), void *scratch,
@@ -203,14 +269,26 @@ RAID_XOR_CALL int raid_xor_force(const char *name);
 /* The name of each template that can run here, counting from 0, and then null. */
 RAID_XOR_CALL const char *raid_xor_template_name(raid_xor_size index);
 
+/* RAID 6 has its own templates, and its own guard. These do for it what their namesakes above do for
+ * XOR, and neither kind changes the other's choice. Until its init, RAID 6 runs the template "int". */
+RAID_XOR_CALL void raid_xor_raid6_init(void);
+#if defined(__riscv) && __riscv_xlen == 64
+RAID_XOR_CALL void raid_xor_raid6_init_riscv_m_mode(void);
+#endif
+RAID_XOR_CALL int raid_xor_raid6_init_with_guard(const struct raid_xor_guard *guard);
+RAID_XOR_CALL int raid_xor_raid6_force(const char *name);
+RAID_XOR_CALL const char *raid_xor_raid6_template_name(raid_xor_size index);
+
 /* ---- Text ---- */
 
 /* What the latest init or calibration chose, and why: a few lines, each ending in a newline. It is
  * empty before the first, and the next one overwrites it. */
 RAID_XOR_CALL const char *raid_xor_report(void);
+RAID_XOR_CALL const char *raid_xor_raid6_report(void);
 
 /* The name of the template in use. */
 RAID_XOR_CALL const char *raid_xor_active_name(void);
+RAID_XOR_CALL const char *raid_xor_raid6_active_name(void);
 
 /* What a returned value means. It is never null. */
 RAID_XOR_CALL const char *raid_xor_strerror(int status);
@@ -241,14 +319,26 @@ static __inline__ RAID_XOR_CALL void raid_xor_relay_end(raid_xor_end_fn *end, ra
 	end(token);
 }
 
-static __inline__ int raid_xor_init_with_relayed_guard(const struct raid_xor_guard *guard)
+static __inline__ void raid_xor_use_these_relays(void)
 {
 	const struct raid_xor_relays relays = { raid_xor_relay_begin, raid_xor_relay_end };
 
 	raid_xor_use_relays(&relays);
+}
+
+static __inline__ int raid_xor_init_with_relayed_guard(const struct raid_xor_guard *guard)
+{
+	raid_xor_use_these_relays();
 	return raid_xor_init_with_guard(guard);
 }
 #define raid_xor_init_with_guard raid_xor_init_with_relayed_guard
+
+static __inline__ int raid_xor_raid6_init_with_relayed_guard(const struct raid_xor_guard *guard)
+{
+	raid_xor_use_these_relays();
+	return raid_xor_raid6_init_with_guard(guard);
+}
+#define raid_xor_raid6_init_with_guard raid_xor_raid6_init_with_relayed_guard
 #endif
 
 #ifdef __cplusplus
@@ -283,6 +373,10 @@ template <class... T> int call(int (RAID_XOR_CALL *job)(T...), typename paramete
 #define raid_xor_parity(...) raid_xor_detail::call(raid_xor_parity, __VA_ARGS__)
 #define raid_xor_gen(...) raid_xor_detail::call(raid_xor_gen, __VA_ARGS__)
 #define raid_xor_check(...) raid_xor_detail::call(raid_xor_check, __VA_ARGS__)
+#define raid_xor_raid6_generate(...) raid_xor_detail::call(raid_xor_raid6_generate, __VA_ARGS__)
+#define raid_xor_raid6_recover(...) raid_xor_detail::call(raid_xor_raid6_recover, __VA_ARGS__)
+#define raid_xor_raid6_check(...) raid_xor_detail::call(raid_xor_raid6_check, __VA_ARGS__)
+#define raid_xor_raid6_mismatches(...) raid_xor_detail::call(raid_xor_raid6_mismatches, __VA_ARGS__)
 #endif
 
 #endif /* RAID_XOR_H */

@@ -9,25 +9,47 @@ use core::sync::atomic::Ordering::Relaxed;
 /// The longest report, with every template passed over for the longest reason, is shorter.
 const CAPACITY: usize = 1023;
 
-/// Atomic, because each CPU of a kernel may run init. The last byte stays zero.
-static TEXT: [AtomicU8; CAPACITY + 1] = [const { AtomicU8::new(0) }; CAPACITY + 1];
+/// A C string. It is atomic, because each CPU of a kernel may run init. The last byte stays zero.
+pub(crate) struct Report([AtomicU8; CAPACITY + 1]);
 
-struct Room(slice::Iter<'static, AtomicU8>);
+pub(crate) static XOR: Report = Report::empty();
+pub(crate) static RAID6: Report = Report::empty();
 
-impl Write for Room {
+struct Room<'a>(slice::Iter<'a, AtomicU8>);
+
+impl Write for Room<'_> {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         text.bytes().zip(&mut self.0).for_each(|(byte, slot)| slot.store(byte, Relaxed));
         Ok(())
     }
 }
 
-pub(crate) fn publish(report: &dyn Display) {
-    // `Room` never fails: it drops what does not fit.
-    _ = write!(Room(TEXT[..CAPACITY].iter()), "{report}\n\0");
+impl Report {
+    const fn empty() -> Self {
+        Self([const { AtomicU8::new(0) }; CAPACITY + 1])
+    }
+
+    pub(crate) fn publish(&self, report: &dyn Display) {
+        // `Room` never fails: it drops what does not fit.
+        _ = write!(Room(self.0[..CAPACITY].iter()), "{report}\n\0");
+    }
+
+    /// Whether nothing has been published, and so no init has run.
+    #[cfg(feature = "hosted")]
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0[0].load(Relaxed) == 0
+    }
 }
 
-/// What the latest init or calibration chose, and why.
+/// What the latest init or calibration chose for XOR, and why.
 #[unsafe(no_mangle)]
 pub extern "C" fn raid_xor_report() -> *const c_char {
-    TEXT.as_ptr().cast()
+    XOR.0.as_ptr().cast()
+}
+
+/// What the latest init chose for RAID 6, and why.
+#[unsafe(no_mangle)]
+pub extern "C" fn raid_xor_raid6_report() -> *const c_char {
+    RAID6.0.as_ptr().cast()
 }

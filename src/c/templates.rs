@@ -67,7 +67,7 @@ pub unsafe extern "C" fn raid_xor_calibrate(
         };
         // SAFETY: the caller vouches for its clock.
         let calibration = raid_xor::calibrate_xor_blocks(|| unsafe { now_ns() }, scratch);
-        report::publish(calibration.as_ref().map_err(|_| RAID_XOR_ERR_SCRATCH)?);
+        report::XOR.publish(calibration.as_ref().map_err(|_| RAID_XOR_ERR_SCRATCH)?);
         Ok(())
     })
 }

@@ -2,10 +2,12 @@
  * or FAIL on the console, and powers off. */
 
 #include "kernel.h"
+#include "painted.h"
 
 #define LEN 4099
 #define MAX_SOURCES 70
-#define PAINT 0xA5
+
+size_t job_stack, scan_stack, set_up_stack;
 
 /* The kernel's own, which the library must neither clash with nor need. */
 void *memcpy(void *to, const void *from, size_t len)
@@ -83,39 +85,7 @@ static bool contains(const char *text, const char *word)
 	return *text;
 }
 
-/* ---- Painted memory ---- */
-
-extern uint8_t end[], free_memory_end[], moat[], stack_bottom[], stack_top[];
-
-/* Inlined, so that they have no frame in the stack that they paint and read. */
-static inline __attribute__((always_inline)) void paint(volatile uint8_t *from, uint8_t *to)
-{
-	while (from < to)
-		*from++ = PAINT;
-}
-
-static inline __attribute__((always_inline)) uint8_t *first_change(uint8_t *from, uint8_t *to)
-{
-	while (from < to && *(volatile uint8_t *)from == PAINT)
-		from++;
-	return from;
-}
-
-/* Evaluates a call, and raises `deepest` to the bytes of stack that it took. */
-#define MEASURED(deepest, call) __extension__({ \
-	uint8_t *top = stack_pointer(); \
-	paint(stack_bottom, top); \
-	int result = (call); \
-	size_t depth = top - first_change(stack_bottom, top); \
-	deepest = depth > deepest ? depth : deepest; \
-	result; \
-})
-
-static size_t job_stack, set_up_stack;
-#define JOB(call) MEASURED(job_stack, call)
-#define SET_UP(call) MEASURED(set_up_stack, call)
-
-/* ---- The jobs ---- */
+/* ---- XOR's jobs ---- */
 
 static uint8_t disks[5][LEN + 64], parity[LEN], block[LEN], expected[LEN];
 static void *stripe[MAX_SOURCES + 1];
@@ -139,7 +109,7 @@ static void lay_out_stripe(size_t count, size_t len)
 	}
 }
 
-static bool equal(const uint8_t *a, const uint8_t *b, size_t len)
+bool equal(const uint8_t *a, const uint8_t *b, size_t len)
 {
 	while (len && *a++ == *b++)
 		len--;
@@ -185,6 +155,11 @@ void check_each_template(void)
 		REQUIRE(SET_UP(raid_xor_force(name)) == RAID_XOR_OK && raid_xor_active_name() == name);
 		check_each_shape();
 	}
+	for (size_t index = 0; (name = raid_xor_raid6_template_name(index)); index++) {
+		REQUIRE(SET_UP(raid_xor_raid6_force(name)) == RAID_XOR_OK);
+		REQUIRE(raid_xor_raid6_active_name() == name);
+		check_each_raid6_shape();
+	}
 }
 
 /* ---- The stock guard ---- */
@@ -198,14 +173,26 @@ static size_t count_simd_templates(void)
 	return count;
 }
 
+/* All but "int". */
+static size_t count_raid6_simd_templates(void)
+{
+	size_t count = 0;
+
+	while (raid_xor_raid6_template_name(count + 1))
+		count++;
+	return count;
+}
+
+/* xtask checks RAID 6's choice, in its report. */
 static void check_stock_guard(void)
 {
 	static uint8_t scratch[RAID_XOR_CALIBRATION_SCRATCH];
 
-	REQUIRE(!*raid_xor_report());
+	REQUIRE(!*raid_xor_report() && !*raid_xor_raid6_report());
 	SET_UP((machine_init_raid_xor(), 0));
 	REQUIRE(!vector_unit_is_open());
 	print(raid_xor_report());
+	print(raid_xor_raid6_report());
 	print("chosen: ");
 	print(raid_xor_active_name());
 	print("\n");
@@ -225,7 +212,8 @@ static void check_stock_guard(void)
 
 /* ---- The kernel's own guard ---- */
 
-/* This kernel has no interrupts, and nothing of its own in the vector registers. */
+/* This kernel has no interrupts, and nothing of its own in the vector registers. So once the unit is
+ * on, a guard has nothing to do. */
 static uint32_t lendable;
 static size_t begun, ended;
 
@@ -250,31 +238,45 @@ static bool opens_sections(void)
 	return begun > before;
 }
 
+static bool raid6_opens_sections(void)
+{
+	size_t before = begun;
+
+	check_raid6_jobs(4, 512);
+	REQUIRE(begun == ended);
+	return begun > before;
+}
+
+static void init_with_counting_guard(void)
+{
+	struct raid_xor_guard guard = { lendable, count_begin, count_end };
+
+	REQUIRE(SET_UP(raid_xor_init_with_guard(&guard)) == RAID_XOR_OK);
+	REQUIRE(SET_UP(raid_xor_raid6_init_with_guard(&guard)) == RAID_XOR_OK);
+	/* The library must have its own copies. */
+	paint((uint8_t *)&guard, (uint8_t *)(&guard + 1));
+}
+
 /* Each bit alone must bring its own templates, and each template must come with one bit. */
 static void check_each_guard_bit(void)
 {
-	struct raid_xor_guard guard;
-	size_t simd_templates = 0;
+	size_t simd_templates = 0, raid6_templates_left = count_raid6_simd_templates();
 	const char *name;
 
-	for (size_t bit = 0; bit < 32; bit++) {
-		lendable = 1u << bit;
-		guard.registers = lendable;
-		guard.begin = count_begin;
-		guard.end = count_end;
-		REQUIRE(SET_UP(raid_xor_init_with_guard(&guard)) == RAID_XOR_OK);
-		/* The library must have its own copy. */
-		paint((uint8_t *)&guard, (uint8_t *)(&guard + 1));
-		if (!count_simd_templates())
+	for (lendable = 1; lendable; lendable <<= 1) {
+		init_with_counting_guard();
+		if (!count_simd_templates() && !count_raid6_simd_templates())
 			continue;
 		simd_templates += count_simd_templates();
+		raid6_templates_left -= count_raid6_simd_templates();
 		REQUIRE(opens_sections());
+		REQUIRE(raid6_opens_sections() == (count_raid6_simd_templates() > 0));
 		for (size_t index = 0; (name = raid_xor_template_name(index)); index++) {
 			REQUIRE(raid_xor_force(name) == RAID_XOR_OK);
 			REQUIRE(opens_sections() == list_has("usable=", name));
 		}
 	}
-	REQUIRE(simd_templates == list_length("usable="));
+	REQUIRE(simd_templates == list_length("usable=") && raid6_templates_left == 0);
 }
 
 void kernel_start(void)
@@ -284,13 +286,16 @@ void kernel_start(void)
 	machine_start();
 
 	check_each_shape();
+	check_each_raid6_shape();
 	check_stock_guard();
 	print("stack: ");
 	print_number(job_stack);
 	print(" bytes for a job, ");
+	print_number(scan_stack);
+	print(" for a scan, ");
 	print_number(set_up_stack);
 	print(" for set-up\n");
-	REQUIRE(job_stack <= RAID_XOR_MAX_STACK);
+	REQUIRE(job_stack <= RAID_XOR_MAX_STACK && scan_stack <= RAID_XOR_MAX_STACK + 1536);
 
 	raid_xor_enable_for_all_code();
 	REQUIRE(vector_unit_is_open() == (list_length("usable=") > 0));

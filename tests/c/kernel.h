@@ -22,12 +22,19 @@ _Noreturn void finish(const char *verdict);
 void print(const char *text);
 /* Checks every job on every template that is listed. */
 void check_each_template(void);
+bool equal(const uint8_t *a, const uint8_t *b, size_t len);
+
+/* ---- From raid6.c ---- */
+
+/* Checks every job on a stripe of `count` members, with the active template. */
+void check_raid6_jobs(size_t count, size_t len);
+void check_each_raid6_shape(void);
 
 /* ---- From a machine ---- */
 
 /* Gets the console ready. */
 void machine_start(void);
-/* Turns vector state on and runs init, with the stock guard. */
+/* Gives the vector unit to the stock guard, and runs both inits. */
 void machine_init_raid_xor(void);
 /* Whether the control registers let a user program reach the vector registers. */
 bool vector_unit_is_open(void);

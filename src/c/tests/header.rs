@@ -36,6 +36,7 @@ fn each_function_has_the_type_that_rust_gives_it() {
     config.export.item_types = vec![cbindgen::ItemType::Functions];
     config.export.rename.insert("Guard".into(), "raid_xor_guard".into());
     config.export.rename.insert("Relays".into(), "raid_xor_relays".into());
+    config.export.rename.insert("Mismatch".into(), "raid_xor_mismatch".into());
     let source = Path::new(FOLDER).join("lib.rs");
     let mut prototypes = Vec::new();
     let builder = cbindgen::Builder::new().with_config(config).with_src(source);
@@ -44,7 +45,7 @@ fn each_function_has_the_type_that_rust_gives_it() {
     let prototypes = String::from_utf8(prototypes).unwrap();
     assert!(prototypes.contains("raid_xor_parity("));
     // C refuses a second declaration of another type.
-    compile_after_header(&[], &prototypes);
+    compile_after_header(&["-include", "isa-l/raid.h"], &prototypes);
 }
 
 #[test]
@@ -53,12 +54,16 @@ fn each_constant_has_the_value_that_rust_gives_it() {
         ($($name:ident)*) => { [$((stringify!($name), i64::from($name))),*] };
     }
     let statuses = named!(RAID_XOR_OK RAID_XOR_MISMATCH RAID_XOR_ERR_NULL RAID_XOR_ERR_OVERLAP
-        RAID_XOR_ERR_LENGTH RAID_XOR_ERR_NAME RAID_XOR_ERR_SCRATCH);
+        RAID_XOR_ERR_LENGTH RAID_XOR_ERR_NAME RAID_XOR_ERR_SCRATCH RAID_XOR_ERR_COUNT
+        RAID_XOR_ERR_INDEX RAID_XOR_ERR_TOO_MANY_LOST RAID_XOR_ERR_SECTOR);
     let bits = named!(RAID_XOR_MMX RAID_XOR_XMM RAID_XOR_YMM RAID_XOR_ZMM RAID_XOR_NEON
         RAID_XOR_RVV RAID_XOR_LSX RAID_XOR_LASX RAID_XOR_ALTIVEC);
     let sizes = [
         ("RAID_XOR_CALIBRATION_SCRATCH", raid_xor::CALIBRATION_SCRATCH as i64),
         ("sizeof(struct raid_xor_guard)", size_of::<Guard>() as i64),
+        ("RAID_XOR_MISMATCHES_MAX_MEMBERS", raid_xor::raid6::MAX_MEMBERS as i64),
+        ("RAID_XOR_NO_SUSPECT", RAID_XOR_NO_SUSPECT as i64),
+        ("sizeof(struct raid_xor_mismatch)", size_of::<Mismatch>() as i64),
     ];
     let constants = statuses.iter().chain(&bits).chain(&sizes);
     let assertions =

@@ -133,8 +133,8 @@ fn a_check_never_writes_its_offset_into_a_member_or_the_array() {
 fn each_status_has_its_own_text() {
     // SAFETY: the result is always a C string.
     let text = |status| unsafe { CStr::from_ptr(raid_xor_strerror(status)) };
-    let texts: BTreeSet<_> = (RAID_XOR_ERR_SCRATCH - 1..=RAID_XOR_MISMATCH).map(text).collect();
-    assert_eq!(texts.len(), 8);
+    let texts: BTreeSet<_> = (RAID_XOR_ERR_SECTOR - 1..=RAID_XOR_MISMATCH).map(text).collect();
+    assert_eq!(texts.len(), 12);
     assert_eq!(text(i32::MIN), text(2));
 }
 

@@ -19,6 +19,7 @@ void machine_init_raid_xor(void)
 {
 	raid_xor_enable_this_cpu();
 	raid_xor_init();
+	raid_xor_raid6_init();
 }
 
 bool vector_unit_is_open(void)

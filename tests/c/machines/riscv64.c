@@ -18,9 +18,11 @@ void machine_init_raid_xor(void)
 	raid_xor_assume_riscv_v();
 #ifdef MACHINE_MODE
 	raid_xor_init_riscv_m_mode();
+	raid_xor_raid6_init_riscv_m_mode();
 #else
 	raid_xor_enable_this_cpu();
 	raid_xor_init();
+	raid_xor_raid6_init();
 #endif
 }
 

@@ -50,6 +50,7 @@ void machine_init_raid_xor(void)
 {
 	raid_xor_enable_this_cpu();
 	raid_xor_init();
+	raid_xor_raid6_init();
 }
 
 bool vector_unit_is_open(void)
@@ -68,6 +69,7 @@ void machine_checks(void)
 	uint16_t status;
 
 	REQUIRE(raid_xor_init_with_guard(&fxsave_guard) == RAID_XOR_OK);
+	REQUIRE(raid_xor_raid6_init_with_guard(&fxsave_guard) == RAID_XOR_OK);
 	REQUIRE(raid_xor_force("avx") == RAID_XOR_ERR_NAME);
 	__asm__ volatile("fninit; fldcw %0; fldz; fld1; fdiv %%st(1)" : : "m"(trap_on_zero_divide));
 	__asm__ volatile("mov %0, %%cr0" : : "r"(read_cr0() | CR0_TS));

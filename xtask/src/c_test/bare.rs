@@ -1,5 +1,6 @@
 //! The sections, symbols, relocations and instructions of a kernel's library.
 
+use std::ffi::OsStr;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -41,6 +42,13 @@ const REQUIRED: &[(Arch, &str, &str)] = &[
 ];
 
 const JOBS: &[&str] = &["raid_xor_gen", "raid_xor_parity", "raid_xor_update", "raid_xor_check"];
+const RAID6_JOBS: &[&str] = &[
+    "raid_xor_raid6_generate",
+    "raid_xor_raid6_update",
+    "raid_xor_raid6_recover",
+    "raid_xor_raid6_check",
+    "raid_xor_raid6_mismatches",
+];
 
 /// Returns the library's sizes, which docs/c.md gives.
 pub fn check_archive(target: &str) -> Result<String> {
@@ -62,18 +70,40 @@ pub fn check_archive(target: &str) -> Result<String> {
 
     if object.is_64() {
         // Where no 32-bit address reaches, and as a PIE whose text and constants need no fixing up.
-        link(&archive, &["--whole-archive", "--image-base=0xffff800000000000"])?;
-        link(&archive, &["--whole-archive", "-pie", "-z", "text"])?;
+        link(&archive, ["--whole-archive", "--image-base=0xffff800000000000"])?;
+        link(&archive, ["--whole-archive", "-pie", "-z", "text"])?;
     }
-    let size_with = |roots: &[&str]| {
-        let roots: Vec<_> = roots.iter().flat_map(|root| ["--undefined", root]).collect();
-        link(&archive, &[&["--gc-sections"], &roots[..]].concat())
+    let linked_for = |roots: &[&[&str]]| {
+        let roots = roots.concat().into_iter().map(|root| format!("--undefined={root}"));
+        link(&archive, roots.chain(["--gc-sections".into()]))
     };
-    let (jobs, with_init) = (size_with(JOBS)?, size_with(&[JOBS, &["raid_xor_init"]].concat())?);
-    let whole = link(&archive, &["--whole-archive"])?;
-    ensure!(jobs < with_init && with_init < whole, "--gc-sections removes nothing");
-    let [jobs, with_init, whole] = [jobs, with_init, whole].map(|bytes| bytes.div_ceil(1024));
-    Ok(format!("jobs {jobs} KiB, with init {with_init} KiB, whole {whole} KiB"))
+    let exports = object.symbols().filter(|symbol| symbol.is_global() && !symbol.is_undefined());
+    let exports = exports.map(|symbol| symbol.name()).collect::<Result<Vec<_>, _>>()?;
+    let (raid6, xor): (Vec<_>, Vec<_>) = exports.iter().partition(|name| name.contains("raid6"));
+    require_no_raid6(&linked_for(&[&xor])?)?;
+    ensure!(require_no_raid6(&linked_for(&[&raid6])?).is_err(), "RAID 6 cannot be recognised");
+
+    let images = [
+        linked_for(&[JOBS])?,
+        linked_for(&[JOBS, &["raid_xor_init"]])?,
+        linked_for(&[JOBS, RAID6_JOBS, &["raid_xor_init", "raid_xor_raid6_init"]])?,
+        link(&archive, ["--whole-archive"])?,
+    ];
+    let sizes = images.iter().map(|image| loaded_bytes(image)).collect::<Result<Vec<_>>>()?;
+    ensure!(sizes.is_sorted_by(|a, b| a < b), "--gc-sections removes nothing");
+    let [jobs, with_init, with_raid6, whole] = [0, 1, 2, 3].map(|at| sizes[at].div_ceil(1024));
+    Ok(format!(
+        "KiB: XOR's jobs {jobs}, with init {with_init}, and RAID 6 {with_raid6}, whole {whole}"
+    ))
+}
+
+/// Fails if a linked program has any function or static of RAID 6's.
+pub fn require_no_raid6(image: &[u8]) -> Result<()> {
+    for symbol in object::File::parse(image)?.symbols() {
+        let name = symbol.name()?;
+        ensure!(!name.to_lowercase().contains("raid6"), "a program for XOR alone links {name}");
+    }
+    Ok(())
 }
 
 pub fn only_member(archive: &[u8]) -> Result<object::File<'_>> {
@@ -134,7 +164,7 @@ fn check_instructions(arch: Arch, objdump: &Path, archive: &Path) -> Result<()> 
         ensure!(Regex::new(pattern)?.is_match(&code), "it does not {what}");
     }
     for (_, pad) in LANDING_PADS.iter().filter(|row| row.0 == arch) {
-        for job in JOBS {
+        for job in [JOBS, RAID6_JOBS].concat() {
             let start = Regex::new(&format!(r"<{job}>:\s+0:\s+{pad}\b"))?;
             ensure!(start.is_match(&code), "{job} does not start with {pad}");
         }
@@ -142,13 +172,17 @@ fn check_instructions(arch: Arch, objdump: &Path, archive: &Path) -> Result<()> 
     Ok(())
 }
 
-/// Links the archive alone, and returns the bytes that the result takes in memory.
-fn link(archive: &Path, options: &[&str]) -> Result<u64> {
+/// Links the archive alone, and returns the result.
+fn link(archive: &Path, options: impl IntoIterator<Item: AsRef<OsStr>>) -> Result<Vec<u8>> {
     let (sh, lld, image) =
         (shell()?, Toolchain::pinned()?.linker()?, archive.with_extension("elf"));
     capture(cmd!(sh, "{lld} -flavor gnu --entry=0 {options...} {archive} -o {image}"))?;
-    let bytes = sh.read_binary_file(image)?;
-    let image = object::File::parse(bytes.as_slice())?;
+    Ok(sh.read_binary_file(image)?)
+}
+
+/// The bytes that a linked program takes in memory.
+fn loaded_bytes(image: &[u8]) -> Result<u64> {
+    let image = object::File::parse(image)?;
     let ours = image.sections().filter(|it| it.name().is_ok_and(|name| SECTIONS.contains(&name)));
     Ok(ours.map(|section| section.size()).sum())
 }

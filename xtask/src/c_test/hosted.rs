@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use raid_xor::shim::HostFpu;
-use raid_xor::{Cpu, Registry};
+use raid_xor::{Cpu, raid6};
 use xshell::{TempDir, cmd};
 
-use super::bare::{only_member, undefined_symbols};
+use super::bare::{only_member, require_no_raid6, undefined_symbols};
 use crate::setup::tool::{self, Tool};
 use crate::setup::{capture, llvm, require_x86_64_linux, shell};
 use crate::staticlib;
@@ -34,7 +34,7 @@ impl Library {
         Ok(Self(out))
     }
 
-    fn folder(&self) -> &Path {
+    pub fn folder(&self) -> &Path {
         self.0.path()
     }
 
@@ -64,19 +64,24 @@ pub fn run(program: &Path) -> Result<String> {
     capture(shell()?.cmd(program))
 }
 
-/// Returns the template that the program chose.
+/// Returns the templates that the program chose.
 pub fn check_program(library: &Library, language: Language, flags: &[&str]) -> Result<String> {
     let chosen = run(&library.link(language, "tests/c/hosted.c", flags)?)?.trim().to_owned();
-    let registry = Registry::new();
-    registry.arch_init::<HostFpu>(Cpu::detect());
-    let expected = registry.active().name();
+    raid_xor::arch_xor_init::<HostFpu>();
+    raid6::init::<HostFpu>(Cpu::detect());
+    let expected = format!("{} {}", raid_xor::xor_active().name(), raid6::active().name());
     ensure!(chosen == expected, "it chose {chosen}, and Rust chooses {expected}");
     Ok(chosen)
 }
 
+/// That program is older than RAID 6, so it also shows that none of it is linked.
 pub fn check_released(library: &Library) -> Result<String> {
-    for headers in [&["-Itests/released"][..], &[]] {
-        run(&library.link(C, "tests/released/manual.c", headers)?)?;
+    require_x86_64_linux("this program")?;
+    for flags in [&["-Itests/released"][..], &[]] {
+        let flags = [flags, &["-Wl,--gc-sections"]].concat();
+        let program = library.link(C, "tests/released/manual.c", &flags)?;
+        run(&program)?;
+        require_no_raid6(&shell()?.read_binary_file(program)?)?;
     }
     Ok(String::new())
 }

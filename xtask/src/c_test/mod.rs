@@ -2,6 +2,8 @@
 
 mod bare;
 mod hosted;
+mod isa_l;
+pub mod manual;
 
 use std::cell::LazyCell;
 
@@ -48,6 +50,8 @@ pub fn run(Args { arch: only, filter }: Args) -> Result<()> {
     hosted_case("the archive's needs and notes", hosted::check_archive);
     hosted_case("C, linked statically", |it| hosted::check_program(it, hosted::C, &["-static"]));
     hosted_case("C++", |it| hosted::check_program(it, hosted::CPP, &[]));
+    hosted_case("the manual's examples", manual::run_examples);
     hosted_case("the last release's manual, with either header", hosted::check_released);
+    hosted_case("a program for ISA-L gives what ISA-L gives", isa_l::compare);
     Ok(())
 }

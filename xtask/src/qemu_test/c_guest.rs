@@ -6,6 +6,7 @@ use xshell::cmd;
 use super::case::{Case, Guest, Program};
 use super::cases::{aarch64, arm, loongarch64, powerpc64, riscv64, s390x, x86};
 use crate::arch;
+use crate::c_test::manual::example;
 use crate::setup::tool::{self, Tool};
 use crate::setup::{capture, llvm, root, shell};
 
@@ -147,27 +148,37 @@ const POWERPC64: Kernel = Kernel {
     sources: Sources::Current,
 };
 
+/// XOR's choice is in each case, and RAID 6's is a line that the kernel must print.
 fn boots() -> Vec<(Kernel, Case)> {
-    let with_v = riscv64::VIRT.on("rv64,v=true,vlen=128,vext_spec=v1.0", "8regs,32regs,rvv", "rvv");
-    let mmx_to_avx = "pII_mmx,p5_mmx,sse,prefetch64-sse,avx";
+    let [int, ssse3, avx2] = ["raid6: using int\n", "raid6: using ssse3\n", "raid6: using avx2\n"];
+    let with_v = riscv64::VIRT
+        .on("rv64,v=true,vlen=128,vext_spec=v1.0", "8regs,32regs,rvv", "rvv")
+        .saying("raid6: using rvv\n");
+    let with_sve = aarch64::VIRT.on("max,sve-max-vq=2", "8regs,32regs,eor3", "neon,eor3");
+    let (sse, mmx_to_avx) = ("sse,prefetch64-sse", "pII_mmx,p5_mmx,sse,prefetch64-sse,avx");
     let from_reset = "-machine virt -m 128 -serial chardev:console -bios none -kernel image";
     vec![
-        (X86_64, x86::BOCHS_64.on("corei3_cnl", "avx512", "sse,prefetch64-sse,avx,avx512")),
-        (X86_64, x86::QEMU_64.on("max", "avx", "sse,prefetch64-sse,avx")),
+        (
+            X86_64,
+            x86::BOCHS_64
+                .on("sapphire_rapids", "avx512", "sse,prefetch64-sse,avx,avx512")
+                .saying("raid6: using avx512-gfni\n"),
+        ),
+        (X86_64, x86::QEMU_64.on("max", "avx", "sse,prefetch64-sse,avx").saying(avx2)),
         // Here nothing is forced, so calibration runs.
-        (X86_64, x86::QEMU_64.on("Nehalem", "sse,prefetch64-sse", "sse,prefetch64-sse")),
+        (X86_64, x86::QEMU_64.on("Nehalem", sse, sse).saying(ssse3)),
         (X86_64_RELEASED, x86::QEMU_64.on("max", "avx", "")),
-        (X86, x86::QEMU_32.on("max", "avx", mmx_to_avx)),
+        (X86, x86::QEMU_32.on("max", "avx", mmx_to_avx).saying(avx2)),
         // Unlike QEMU, Bochs traps an MMX instruction while an x87 exception is pending.
-        (X86, x86::BOCHS_32.on("corei3_cnl", "avx", mmx_to_avx)),
+        (X86, x86::BOCHS_32.on("corei3_cnl", "avx", mmx_to_avx).saying(avx2)),
         (X86_RELEASED, x86::QEMU_32.on("max", "avx", "")),
-        (AARCH64, aarch64::VIRT.on("max,sve-max-vq=2", "8regs,32regs,eor3", "neon,eor3")),
-        (ARM, arm::VERSATILE.on("cortex-a9", arm::OR_NEON, "neon")),
-        (LOONGARCH64, loongarch64::VIRT.on("la464", loongarch64::OR_LASX, "lsx,lasx")),
+        (AARCH64, with_sve.saying("raid6: using neon\n")),
+        (ARM, arm::VERSATILE.on("cortex-a9", arm::OR_NEON, "neon").saying(int)),
+        (LOONGARCH64, loongarch64::VIRT.on("la464", loongarch64::OR_LASX, "lsx,lasx").saying(int)),
         (RISCV64, with_v),
         (RISCV64_M_MODE, Case { machine: from_reset, ..with_v }),
-        (S390X, s390x::CCW.on("max", "xc", "")),
-        (POWERPC64, powerpc64::LITTLE.on("power9", powerpc64::OR_ALTIVEC, "altivec")),
+        (S390X, s390x::CCW.on("max", "xc", "").saying(int)),
+        (POWERPC64, powerpc64::LITTLE.on("power9", powerpc64::OR_ALTIVEC, "altivec").saying(int)),
     ]
 }
 
@@ -195,8 +206,7 @@ pub fn build(guest: Guest) -> Result<Vec<u8>> {
     let sh = shell()?;
     let folder = sh.create_temp_dir()?;
     let folder = folder.path();
-    let manual = sh.read_file("docs/c.md")?;
-    sh.write_file(folder.join("Makefile"), example(&manual, "## In a kernel")?)?;
+    sh.write_file(folder.join("Makefile"), example("## In a kernel")?)?;
     let start = format!("tests/c/machines/{machine}_start.S");
     for file in [&start, "tests/c/kernel.ld", "tests/boot/src/x86/boot.s"] {
         sh.copy_file(file, folder)?;
@@ -206,9 +216,10 @@ pub fn build(guest: Guest) -> Result<Vec<u8>> {
     };
     match sources {
         Sources::Current => {
-            copy("tests/c", &["kernel.h", "kernel.c", &format!("machines/{machine}.c")])?;
+            copy("tests/c", &["kernel.h", "painted.h", "kernel.c", "raid6.c"])?;
+            copy("tests/c/machines", &[&format!("{machine}.c")])?;
             if machine == "x86" {
-                sh.write_file(folder.join("guard.c"), example(&manual, "## Your own guard")?)?;
+                sh.write_file(folder.join("guard.c"), example("## Your own guard")?)?;
             }
         }
         Sources::Released => copy("tests/released", &["kernel.c", "guard.c"])?,
@@ -239,11 +250,4 @@ pub fn build(guest: Guest) -> Result<Vec<u8>> {
         capture(cmd!(sh, "{objcopy} -O binary kernel.elf image"))?;
     }
     Ok(sh.read_binary_file(if is_flat { "image" } else { "kernel.elf" })?)
-}
-
-/// The first block of code under a heading.
-fn example<'a>(manual: &'a str, heading: &str) -> Result<&'a str> {
-    let block = manual.split_once(heading).and_then(|(_, below)| below.split("```").nth(1));
-    let code = block.and_then(|block| Some(block.split_once('\n')?.1));
-    code.with_context(|| format!("docs/c.md has no example under {heading:?}"))
 }

@@ -67,6 +67,7 @@ pub fn build_with_flags(target: &str, rustflags: &[String], out: &Path) -> Resul
         let libraries = compile::system_libraries(&platform)?;
         let package = sh.read_file("src/c/raid_xor.pc.in")?.replace("@LIBRARIES@", &libraries);
         sh.write_file(out.join("raid_xor.pc"), package)?;
+        sh.copy_file("src/c/isa-l/raid.h", sh.create_dir(out.join("isa-l"))?)?;
     }
     Ok(())
 }
