@@ -66,3 +66,48 @@ impl GuardSlot {
         (is_whole && lends).then(|| unsafe { mem::transmute::<Words, Callbacks>(words) })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    extern crate std;
+
+    use super::*;
+
+    /// Each guard leaves its own bit as the token, and its `end` insists on that.
+    fn callbacks<const BIT: u32>() -> Callbacks {
+        unsafe extern "C" fn begin<const BIT: u32>(bit: u32, token: *mut usize) -> bool {
+            // SAFETY: `Callbacks::begin` passes a writable token.
+            unsafe { token.write(BIT as usize) };
+            bit == BIT
+        }
+        extern "C" fn end<const BIT: u32>(token: usize) {
+            assert_eq!(token, BIT as usize, "one guard's `end` followed another's `begin`");
+        }
+        Callbacks::new(begin::<BIT>, end::<BIT>)
+    }
+
+    #[test]
+    fn no_job_sees_parts_of_two_guards() {
+        let slot = GuardSlot::empty();
+        let guards = [(1, callbacks::<1>()), (2, callbacks::<2>())];
+        std::thread::scope(|scope| {
+            let writer = scope.spawn(|| {
+                for &(bit, callbacks) in guards.iter().cycle().take(5_000_000) {
+                    // SAFETY: this is the only writer.
+                    unsafe { slot.store(bit, callbacks) };
+                }
+            });
+            while !writer.is_finished() {
+                for bit in [1, 2] {
+                    let (Some(lender), mut token) = (slot.lender_of(bit), 0) else { continue };
+                    // SAFETY: these callbacks touch no register, and `end` follows `begin`.
+                    unsafe {
+                        assert!(lender.begin(bit, &mut token), "it has another guard's registers");
+                        lender.end(token);
+                    }
+                }
+            }
+        });
+        assert!(slot.lender_of(1).is_none() && slot.lender_of(2).is_some());
+    }
+}

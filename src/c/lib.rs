@@ -6,6 +6,8 @@ mod arguments;
 mod callbacks;
 mod guard;
 mod guard_slot;
+#[cfg(feature = "hosted")]
+mod in_place;
 mod init;
 #[cfg(feature = "hosted")]
 mod isa_l;

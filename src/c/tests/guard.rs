@@ -2,56 +2,28 @@
 
 #![cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
-use std::thread;
 
 use raid_xor_c::*;
 
-static SECTIONS: AtomicUsize = AtomicUsize::new(0);
-static MIXED: AtomicBool = AtomicBool::new(false);
-
-/// A guard whose `end` notices if another guard's `begin` opened the section.
-fn guard<const ID: usize>() -> Guard {
-    unsafe extern "C" fn begin<const ID: usize>(_: u32, token: *mut usize) -> bool {
-        // SAFETY: the library passes a writable token.
-        unsafe { token.write(ID) };
+#[test]
+fn the_callers_guard_need_not_outlive_init() {
+    static SECTIONS: AtomicUsize = AtomicUsize::new(0);
+    extern "C" fn begin(_: u32, _: *mut usize) -> bool {
         true
     }
-    extern "C" fn end<const ID: usize>(token: usize) {
+    extern "C" fn end(_: usize) {
         SECTIONS.fetch_add(1, Relaxed);
-        MIXED.fetch_or(token != ID, Relaxed);
     }
-    Guard { registers: !0, begin: Some(begin::<ID>), end: Some(end::<ID>) }
-}
+    let mut guard = Guard { registers: !0, begin: Some(begin), end: Some(end) };
+    // SAFETY: a user program's vector registers need no guard.
+    assert_eq!(unsafe { raid_xor_init_with_guard(&guard) }, RAID_XOR_OK);
+    *std::hint::black_box(&mut guard) = Guard { registers: 0, begin: None, end: None };
 
-fn run_a_job() {
     let (mut dest, src) = ([0x0F_u8; 2048], [0x55_u8; 2048]);
     let srcs = [src.as_ptr().cast()];
     // SAFETY: both buffers have this length.
     let status = unsafe { raid_xor_gen(dest.as_mut_ptr().cast(), srcs.as_ptr(), 1, 2048) };
-    assert!(status == RAID_XOR_OK && dest == [0x5A; 2048]);
-}
-
-#[test]
-fn the_guard_is_copied_and_no_job_sees_half_of_one() {
-    let mut short_lived = guard::<1>();
-    // SAFETY: a user program's vector registers need no guard.
-    assert_eq!(unsafe { raid_xor_init_with_guard(&short_lived) }, RAID_XOR_OK);
-    *std::hint::black_box(&mut short_lived) = Guard { registers: 0, begin: None, end: None };
-    run_a_job();
-    assert_eq!(SECTIONS.load(Relaxed), 1);
-
-    thread::scope(|scope| {
-        let installer = scope.spawn(|| {
-            for guard in [guard::<2>(), guard::<3>()].iter().cycle().take(20_000) {
-                // SAFETY: these need no guard either, and only this thread installs one.
-                assert_eq!(unsafe { raid_xor_init_with_guard(guard) }, RAID_XOR_OK);
-            }
-        });
-        while !installer.is_finished() {
-            run_a_job();
-        }
-    });
-    assert!(!MIXED.load(Relaxed));
+    assert_eq!((status, dest, SECTIONS.load(Relaxed)), (RAID_XOR_OK, [0x5A; 2048], 1));
 }
