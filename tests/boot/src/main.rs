@@ -26,6 +26,8 @@ mod oracle;
 #[expect(unused_attributes, reason = "`no_std` applies only where the example is the crate")]
 #[path = "../../../examples/raid5.rs"]
 mod raid5;
+#[path = "../../common/raid6_oracle.rs"]
+mod raid6_oracle;
 
 use crate::arch::Board;
 use crate::command_line::set_up_with;

@@ -40,6 +40,8 @@ pub struct Case {
     pub choose: &'static str,
     /// The SIMD templates that it must list, each of which it then forces by name and tests.
     pub usable: &'static str,
+    /// RAID 6's SIMD templates that it must list and test. Init must choose the last.
+    pub raid6: &'static str,
     /// A phrase that it must print.
     pub says: &'static str,
 }
@@ -58,12 +60,17 @@ impl Case {
             setup: "",
             choose: "",
             usable: "",
+            raid6: "",
             says: "",
         }
     }
 
     pub const fn on(self, cpu: &'static str, choose: &'static str, usable: &'static str) -> Self {
         Self { cpu, choose, usable, ..self }
+    }
+
+    pub const fn with_raid6(self, raid6: &'static str) -> Self {
+        Self { raid6, ..self }
     }
 
     pub const fn set_up(self, setup: &'static str) -> Self {

@@ -49,10 +49,10 @@ fn build_rust(guest: Guest, target: &Target, profile: &str) -> Result<Vec<u8>> {
 /// `image` with the case written over the marker in its command line.
 pub fn with_command_line(
     image: &[u8],
-    Case { setup, choose, usable, .. }: &Case,
+    Case { setup, choose, usable, raid6, .. }: &Case,
 ) -> Result<Vec<u8>> {
     const MARKER: &[u8] = b"<command line>  ";
-    let line = format!("setup={setup} choose={choose} usable={usable} ");
+    let line = format!("setup={setup} choose={choose} usable={usable} raid6={raid6} ");
     let start = image.windows(MARKER.len()).position(|bytes| bytes == MARKER);
     let mut image = image.to_vec();
     image[start.context("the guest has no command line")?..][..line.len()]

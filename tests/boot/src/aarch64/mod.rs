@@ -21,6 +21,7 @@ use levels::{CPACR_FP, CPACR_FP_EL1_ONLY, CPACR_SME, CPACR_SVE, set_units, units
 use raid_xor::{Cpu, Features};
 
 use crate::checks;
+use crate::checks::subject::Subject;
 use crate::command_line::set_up_with;
 use crate::machine::{Machine, StockGuard, enable_the_unit};
 
@@ -200,9 +201,7 @@ fn check_streaming_mode() {
     stream(1);
     for units in [ALL_UNITS, CPACR_SVE | CPACR_SME, CPACR_SVE, CPACR_SME, 0] {
         set_units(units);
-        for template in checks::simd_templates() {
-            checks::jobs::compare_with_oracle(template, checks::jobs::ONE_SHAPE);
-        }
+        Subject::all_simd().for_each(|subject| _ = subject.run_every_job());
     }
     set_units(ALL_UNITS);
     stream(0);

@@ -5,6 +5,7 @@ use core::pin::Pin;
 use raid_xor::{Cpu, Features, FpuGuard, RegisterSet};
 
 use crate::checks;
+use crate::checks::subject::Subject;
 
 /// The embedder's own guard.
 #[derive(Default)]
@@ -27,6 +28,6 @@ pub extern "C" fn main() {
     // SAFETY: the test case says that the machine has NEON.
     let cpu = unsafe { Cpu::assume(Features::NEON) };
     checks::choice_and_results::<TaskFpu>(cpu);
-    checks::simd_templates().for_each(checks::state::check_that_damage_is_caught);
+    Subject::all_simd().for_each(checks::state::check_that_damage_is_caught);
     checks::unguarded_init(cpu);
 }

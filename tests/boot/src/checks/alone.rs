@@ -2,8 +2,9 @@
 
 use raid_xor::{Cpu, Features};
 
-use super::spy::{self, Spy};
-use super::{jobs, second_cpu, state};
+use super::spy::Spy;
+use super::subject::Subject;
+use super::{second_cpu, state};
 use crate::machine::StockGuard;
 use crate::{Board, Machine};
 
@@ -24,9 +25,9 @@ pub fn enable() {
 pub fn check(cpu: Cpu) {
     let reach = Board::user_reach();
     state::keeping_controls(|| super::init::<StockGuard>(cpu));
-    if let Some(best) = super::simd_templates().last() {
-        raid_xor::xor_force(spy::template::<Spy<StockGuard>>(cpu, best.name()));
-        check_jobs();
+    if super::simd_templates().next().is_some() {
+        let spied = Subject::active().map(|chosen| chosen.under::<Spy<StockGuard>>(cpu));
+        check_jobs(spied);
         second_cpu::check();
     }
     assert_eq!(Board::user_reach(), reach, "init changed what user code reaches");
@@ -37,10 +38,11 @@ pub fn check(cpu: Cpu) {
     println!("user code reaches {reach}, or for all code {}.", Board::user_reach());
 }
 
-/// Jobs must run in SIMD, and leave user code as it was. The active template must be a spied one.
-pub fn check_jobs() {
-    let (reach, spied) = (Board::user_reach(), raid_xor::xor_active());
-    state::count_sections(spied, true);
-    state::keeping_controls(|| jobs::compare_with_oracle(spied, jobs::ONE_SHAPE));
+/// Jobs must run in SIMD if init chose that, and leave user code as it was.
+pub fn check_jobs(spied: [Subject; 2]) {
+    let reach = Board::user_reach();
+    for subject in spied {
+        state::count_sections(subject, subject.is_simd());
+    }
     assert_eq!(Board::user_reach(), reach, "a job changed what user code reaches");
 }

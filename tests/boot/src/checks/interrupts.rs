@@ -3,9 +3,10 @@
 use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::SeqCst;
 
-use raid_xor::XorBlockTemplate;
+use raid_xor::raid6;
 
 use super::spy::{self, Counter};
+use super::subject::Subject;
 use super::{jobs, state};
 use crate::{Board, Machine};
 
@@ -13,6 +14,8 @@ use crate::{Board, Machine};
 const WANTED: usize = 4;
 
 static ARMED: AtomicBool = AtomicBool::new(false);
+/// The template that handlers run their jobs on.
+static mut NESTED: Option<Subject> = None;
 static ANYWHERE: Counter = Counter::new();
 static INSIDE_SECTIONS: Counter = Counter::new();
 /// After the first section of a job, and before its second.
@@ -29,13 +32,11 @@ pub fn handle() -> bool {
     } else if spy::SECTIONS.get() == 1 {
         BETWEEN_SECTIONS.add_one();
     }
-    let [first, second, third] = jobs::md_stripe(1101);
-    let mut parity = [0; 1101];
-    raid_xor::xor_parity(&mut parity, &[first, second]).unwrap();
-    assert!(
-        raid_xor::xor_check(&[&parity, third]).is_ok() && parity == third,
-        "wrong result in an interrupt"
-    );
+    // The interrupted code must get its own templates back.
+    let active = Subject::active();
+    // SAFETY: `check` writes it only while no interrupt is armed.
+    unsafe { NESTED }.unwrap().run_every_job();
+    active.into_iter().for_each(Subject::force);
     true
 }
 
@@ -58,19 +59,39 @@ fn under(arm: fn(), count: &Counter, mut work: impl FnMut()) {
     assert!(survived, "interrupts damaged registers");
 }
 
-/// Any guard of `spied` must be a [`spy::Spy`]. The handlers use the active template.
-pub fn check(spied: &XorBlockTemplate) {
+/// Interrupts long jobs on `spied` with jobs on `nested`. Only the first may run under a [`spy::Spy`].
+pub fn check(spied: Subject, nested: Subject) {
+    // SAFETY: no interrupt is armed.
+    unsafe { NESTED = Some(nested) };
+    spied.force();
     let [first, second, third] = jobs::md_stripe(65536);
     let mut dest = [0; 65536];
-    // A copy this long takes the streaming path, which no other check here reaches.
-    spied.xor_parity(&mut dest, &[first]).unwrap();
-    // The sources cancel, so any damage to `dest` stays there.
-    let srcs = [first, second, third, first, second, third];
-    let mut long_jobs = || {
-        in_several_sections(|| spied.xor_gen(&mut dest, &srcs).unwrap());
-        in_several_sections(|| spied.xor_check(&srcs).unwrap());
-    };
+    if let Subject::Xor(_) = spied {
+        // A copy this long takes the streaming path, which no other check here reaches.
+        raid_xor::xor_parity(&mut dest, &[first]).unwrap();
+        // The sources cancel, so any damage to `dest` stays there.
+        let srcs = [first, second, third, first, second, third];
+        interrupt(&mut || {
+            in_several_sections(|| raid_xor::xor_gen(&mut dest, &srcs).unwrap());
+            in_several_sections(|| raid_xor::xor_check(&srcs).unwrap());
+        });
+        assert!(dest == first, "interrupts damaged a long job");
 
+        // A handler would spin for ever on any lock that listing holds.
+        under(Board::arm_timer, &ANYWHERE, || _ = core::hint::black_box(raid_xor::xor_templates()));
+    } else {
+        let (p, q) = dest.split_at_mut(32768);
+        let data = [first, second, third].map(|member| member.split_at(32768)).map(<[_; 2]>::from);
+        let data = || data.as_flattened().iter().chain(&data[0]).copied();
+        interrupt(&mut || {
+            in_several_sections(|| raid6::generate(p, q, data()).unwrap());
+            in_several_sections(|| raid6::check(data().chain([&*p, &*q])).unwrap());
+        });
+    }
+}
+
+/// Repeats `long_jobs` until interrupts have landed between their sections, and inside them.
+fn interrupt(mut long_jobs: &mut dyn FnMut()) {
     if Board::HAS_SECTIONS {
         spy::LINGER.store(true, SeqCst);
         under(Board::arm_timer, &BETWEEN_SECTIONS, &mut long_jobs);
@@ -83,10 +104,6 @@ pub fn check(spied: &XorBlockTemplate) {
     } else {
         under(Board::arm_timer, &ANYWHERE, &mut long_jobs);
     }
-    assert!(dest == first, "interrupts damaged a long job");
-
-    // A handler would spin for ever on any lock that listing holds.
-    under(Board::arm_timer, &ANYWHERE, || _ = core::hint::black_box(raid_xor::xor_templates()));
 }
 
 fn in_several_sections(job: impl FnOnce()) {

@@ -3,7 +3,8 @@
 use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::SeqCst;
 
-use super::{alone, jobs, state};
+use super::subject::Subject;
+use super::{alone, state};
 use crate::command_line::set_up_with;
 use crate::{Board, Machine};
 
@@ -22,15 +23,16 @@ pub fn check() {
 #[allow(dead_code, reason = "some machines have one CPU")]
 pub extern "C" fn main() -> ! {
     let jobs = || {
-        for template in super::simd_templates() {
-            state::keeping_controls(|| jobs::compare_with_oracle(template, jobs::ONE_SHAPE));
+        for subject in Subject::all_simd() {
+            state::keeping_controls(|| _ = subject.run_every_job());
         }
     };
+    let active = Subject::active();
     Board::set_up_second_cpu();
     jobs();
     if set_up_with("alone") {
         alone::enable();
-        alone::check_jobs();
+        alone::check_jobs(active);
     } else {
         Board::in_each_early_state(jobs);
     }

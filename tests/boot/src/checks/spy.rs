@@ -4,7 +4,7 @@ use core::pin::Pin;
 use core::sync::atomic::Ordering::SeqCst;
 use core::sync::atomic::{AtomicBool, AtomicUsize};
 
-use raid_xor::{Cpu, FpuGuard, RegisterSet, Registry, XorBlockTemplate};
+use raid_xor::{FpuGuard, RegisterSet};
 
 use crate::{Board, Machine};
 
@@ -38,13 +38,6 @@ pub static UNMASK_SECTIONS: AtomicBool = AtomicBool::new(false);
 
 /// Holds a job's first section open until the timer is due.
 pub static LINGER: AtomicBool = AtomicBool::new(false);
-
-/// The template of this name under the guard `G`.
-pub fn template<G: FpuGuard>(cpu: Cpu, name: &str) -> &'static XorBlockTemplate {
-    let registry = Registry::new();
-    registry.arch_init::<G>(cpu);
-    registry.find(name).unwrap()
-}
 
 const CANARY: [u8; 64] = [0xCA; 64];
 

@@ -1,12 +1,12 @@
-//! Measures the stack that jobs, set-up and the RAID 5 example take under the stock guard.
+//! Measures the stack that jobs, set-up and the example take under the stock guard.
 
 use core::fmt::Write;
 use core::hint::black_box;
 
-use raid_xor::{CALIBRATION_SCRATCH, Cpu, XorBlockTemplate, xor_active};
+use raid_xor::{CALIBRATION_SCRATCH, Cpu, XorBlockTemplate, raid6, xor_active};
 
 use super::painted_stack::PaintedStack;
-use super::ways_in::{MAX_MEMBERS, WAYS_IN, Way};
+use super::ways_in::{MAX_MEMBERS, RAID6_WAYS, Way, XOR_WAYS};
 use super::{state, user_templates};
 use crate::command_line::{set_up_with, words};
 use crate::console::Console;
@@ -26,13 +26,16 @@ pub fn check(cpu: Cpu) {
     assert!(control.depth() > JOB_BOUND, "the paint does not show an overrun");
 
     let init = measure_init(cpu);
-    let job = measure_jobs(cpu);
+    let mut pool = Pool([0; _]);
+    let job = measure_xor_jobs(cpu, &mut pool);
+    let raid6_job = measure_raid6_jobs(&mut pool);
     let example = OPTIMISED.then(measure_the_example);
     let set_up =
         (!is_brief()).then(|| init.max(measure_registration(cpu)).max(measure_calibration()));
 
     let figures = [
         ("stack: job", Some(job), JOB_BOUND),
+        (", RAID 6 job", Some(raid6_job), JOB_BOUND),
         (", set-up", set_up, SET_UP_BOUND),
         (", example", example, EXAMPLE_BOUND),
     ];
@@ -69,7 +72,9 @@ fn measure_init(cpu: Cpu) -> usize {
         _ = black_box(&raid_xor::arch_xor_init_with::<StockGuard>(cpu));
     });
     assert!(is_chosen(xor_active()), "init chose wrongly");
-    detecting.max(told)
+    let raid6 = measure("RAID 6's init", || _ = black_box(&raid6::init::<StockGuard>(cpu)));
+    assert!(is_chosen_for_raid6(raid6::active()), "RAID 6's init chose wrongly");
+    detecting.max(told).max(raid6)
 }
 
 fn measure_registration(cpu: Cpu) -> usize {
@@ -101,6 +106,7 @@ fn measure_calibration() -> usize {
 fn measure_the_example() -> usize {
     let template = words("choose").last().and_then(raid_xor::xor_find).unwrap();
     raid_xor::xor_force(template);
+    raid6::force(raid6::templates().find(|it| is_chosen_for_raid6(it)).unwrap());
     let (mut memory, mut stack) = (raid5::Memory::BLANK, PaintedStack::FRESH);
     on_stack_with_sections(&mut stack, opens_sections(template), || {
         assert!(raid5::tour(&mut memory, |_| {}).is_ok());
@@ -110,6 +116,10 @@ fn measure_the_example() -> usize {
 
 fn is_chosen(template: &XorBlockTemplate) -> bool {
     words("choose").last() == Some(template.name())
+}
+
+fn is_chosen_for_raid6(template: &raid6::Template) -> bool {
+    words("raid6").last().unwrap_or("int") == template.name()
 }
 
 fn is_measured(template: &&XorBlockTemplate) -> bool {
@@ -126,7 +136,13 @@ fn on_stack_with_sections(stack: &mut PaintedStack, expected: bool, work: impl F
     } else {
         stack.run(work);
     }
-    assert_eq!(stack.saw_a_section(), expected, "sections under {:?}", xor_active());
+    assert_eq!(
+        stack.saw_a_section(),
+        expected,
+        "sections under {:?} and {:?}",
+        xor_active(),
+        raid6::active()
+    );
 }
 
 /// Each count that has a loop of its own, those round a batch of an iterator's, and many.
@@ -142,12 +158,9 @@ const LONG: [(usize, usize); 3] = [(2, 66_000), (5, 56_001), (15, 18_688)];
 #[repr(align(64))]
 struct Pool([u8; 281_000]);
 
-fn measure_jobs(cpu: Cpu) -> usize {
-    let mut pool = Pool([0; _]);
-    let mut stacks = [PaintedStack::FRESH; WAYS_IN.len()];
-    let mut run = |shapes: &[(usize, usize)]| {
-        shapes.iter().for_each(|&(count, len)| run_each_way(&mut stacks, &mut pool, count, len));
-    };
+fn measure_xor_jobs(cpu: Cpu, pool: &mut Pool) -> usize {
+    let mut stacks = [PaintedStack::FRESH; XOR_WAYS.len()];
+    let mut run = |shapes: &[_]| run_each_way(&XOR_WAYS, &mut stacks, pool, shapes);
     let touching = |bytes: usize| COUNTS.map(|count| (count, 65 + bytes / count));
 
     for template in raid_xor::xor_templates().filter(is_measured) {
@@ -171,12 +184,38 @@ fn measure_jobs(cpu: Cpu) -> usize {
         run(&[(3, 7), (3, 1101), (7, 521), (20, 129)]);
     }
 
-    let depths = stacks.iter().map(PaintedStack::depth).zip(WAYS_IN);
-    depths
-        .inspect(|(depth, (name, _))| println!("{depth:5} bytes: {name}"))
-        .map(|it| it.0)
-        .max()
-        .unwrap()
+    deepest(&XOR_WAYS, &stacks)
+}
+
+/// Too short for a section; ragged at both ends; the most members; and two sections.
+const RAID6_SHAPES: [(usize, usize); 4] =
+    [(3, 7), (5, 2201), (raid6::MAX_MEMBERS, 65), (6, 44_001)];
+
+fn measure_raid6_jobs(pool: &mut Pool) -> usize {
+    let mut stacks = [PaintedStack::FRESH; RAID6_WAYS.len()];
+    let mut run = |shapes: &[_]| run_each_way(&RAID6_WAYS, &mut stacks, pool, shapes);
+    for template in raid6::templates().filter(|it| is_chosen_for_raid6(it) || !is_brief()) {
+        raid6::force(template);
+        let simd = template.name() != "int";
+        let ([mut p, mut q], mut probe) = ([[0; 4096]; 2], PaintedStack::FRESH);
+        on_stack_with_sections(&mut probe, simd, || {
+            _ = raid6::generate(&mut p, &mut q, [&[1; 4096]])
+        });
+        let (short, long) = RAID6_SHAPES.split_at(3);
+        run(short);
+        if simd {
+            run(long);
+            when_the_guard_declines(|| run(short));
+        }
+    }
+    deepest(&RAID6_WAYS, &stacks)
+}
+
+/// Prints the stack that each way took, and returns the most.
+fn deepest(ways: &[(&str, Way)], stacks: &[PaintedStack]) -> usize {
+    let depths = stacks.iter().map(PaintedStack::depth).zip(ways);
+    let depths = depths.inspect(|(depth, (name, _))| println!("{depth:5} bytes: {name}"));
+    depths.map(|(depth, _)| depth).max().unwrap()
 }
 
 /// Runs `work` once, if this machine has a state in which the guard declines.
@@ -185,18 +224,26 @@ fn when_the_guard_declines(work: impl FnOnce()) {
     Board::in_each_lazy_state(|opens| work.take_if(|_| !opens).map_or((), |work| work()));
 }
 
-/// A stripe of zeros, and then one with a bad last byte, through every way in.
-fn run_each_way(stacks: &mut [PaintedStack], pool: &mut Pool, count: usize, len: usize) {
-    let bytes = &mut pool.0[..count * len];
-    for bad in [false, true] {
-        bytes[count * len - 1] = bad.into();
-        for (stack, (name, way)) in stacks.iter_mut().zip(WAYS_IN) {
-            let checks = matches!(way, Way::Checks(_) | Way::ChecksRaw(_));
-            if checks || !bad {
-                let outcome = way.run(stack, bytes, len);
-                assert_eq!(outcome.is_err(), bad, "{name}, {count} members of {len} bytes");
+/// For each count and length: a stripe of zeros, and then one whose first member has a bad last byte,
+/// through every way in.
+fn run_each_way(
+    ways: &[(&str, Way)],
+    stacks: &mut [PaintedStack],
+    pool: &mut Pool,
+    shapes: &[(usize, usize)],
+) {
+    for &(count, len) in shapes {
+        let bytes = &mut pool.0[..count * len];
+        for bad in [false, true] {
+            bytes[len - 1] = bad.into();
+            for (stack, (name, way)) in stacks.iter_mut().zip(ways) {
+                let checks = matches!(way, Way::Checks(_) | Way::ChecksRaw(_));
+                if checks || !bad {
+                    let outcome = way.run(stack, bytes, len);
+                    assert_eq!(outcome.is_err(), bad, "{name}, {count} members of {len} bytes");
+                }
             }
         }
+        bytes[len - 1] = 0;
     }
-    bytes[count * len - 1] = 0;
 }

@@ -3,9 +3,8 @@
 //! This kernel has no floats, so between loading a pattern and reading it back, only the crate
 //! can touch a vector register.
 
-use raid_xor::XorBlockTemplate;
-
-use super::{jobs, spy};
+use super::spy;
+use super::subject::{Shapes, Subject};
 use crate::machine::Registers as _;
 use crate::{Board, Machine};
 
@@ -26,31 +25,23 @@ pub fn keeping_controls(work: impl FnOnce()) {
     );
 }
 
-fn every_job(template: &XorBlockTemplate) {
-    let [first, second, third] = jobs::md_stripe(1101);
-    let (mut parity, mut data) = ([0; 1101], [0; 1101]);
-    template.xor_parity(&mut parity, &[first]).unwrap();
-    template.xor_update(&mut parity, &mut data, second).unwrap();
-    template.xor_gen(&mut data, &[first]).unwrap();
-    template.xor_check(&[first, second, &parity]).unwrap();
-    assert!(parity == third && data == third, "wrong result");
-}
-
-pub fn count_sections(spied: &XorBlockTemplate, can_open: bool) {
+/// Runs every job, each of which must open one section or, unless `can_open`, none.
+pub fn count_sections(spied: Subject, can_open: bool) {
+    let mut jobs = 0;
     spy::SECTIONS.reset();
-    keeping_controls(|| every_job(spied));
-    let expected = if can_open && Board::HAS_SECTIONS { 4 } else { 0 };
-    assert_eq!(spy::SECTIONS.get(), expected, "sections opened");
+    keeping_controls(|| jobs = spied.run_every_job());
+    let expected = if can_open && Board::HAS_SECTIONS { jobs } else { 0 };
+    assert_eq!(spy::SECTIONS.get(), expected, "sections opened by {spied}");
 }
 
 /// `spied` must run under a [`spy::Spy`].
-pub fn check_lazy_switching(spied: &XorBlockTemplate) {
+pub fn check_lazy_switching(spied: Subject) {
     let lazily = || Board::in_each_lazy_state(|can_open| count_sections(spied, can_open));
     assert!(registers_survive(0, lazily), "registers were damaged while the unit was off");
 }
 
 /// Any guard of `spied` must be a [`spy::Spy`].
-pub fn check_each_pattern(spied: &XorBlockTemplate) {
+pub fn check_each_pattern(spied: Subject) {
     for pattern in 0..Registers::patterns() {
         Board::set_interrupts(pattern % 2 == 1);
         assert!(
@@ -62,13 +53,13 @@ pub fn check_each_pattern(spied: &XorBlockTemplate) {
 }
 
 /// Any guard of `spied` must be a [`spy::Spy`].
-pub fn check_that_it_survives(spied: &XorBlockTemplate) {
+pub fn check_that_it_survives(spied: Subject) {
     check_each_pattern(spied);
-    let every_loop = || jobs::compare_with_oracle(spied, jobs::MANY_SHAPES);
+    let every_loop = || spied.compare_with_oracle(Shapes::Many);
     assert!(Registers::survive_any_code(every_loop), "a wide pass damaged registers");
 }
 
 /// `unguarded` must use vector registers, and save none.
-pub fn check_that_damage_is_caught(unguarded: &XorBlockTemplate) {
-    assert!(!registers_survive(0, || every_job(unguarded)), "the register check is blind");
+pub fn check_that_damage_is_caught(unguarded: Subject) {
+    assert!(!registers_survive(0, || _ = unguarded.run_every_job()), "the register check is blind");
 }

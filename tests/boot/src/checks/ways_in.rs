@@ -1,6 +1,6 @@
 //! Every public way to start a job, each made on a painted stack.
 
-use raid_xor::{XorError, raw};
+use raid_xor::{XorError, raid6, raw};
 
 use super::painted_stack::PaintedStack;
 
@@ -15,10 +15,11 @@ pub enum Way {
     Checks(fn(&[&[u8]]) -> Outcome),
     WritesMembers(fn(&mut [&mut [u8]]) -> Outcome),
     WritesRaw(unsafe fn(*mut u8, &[*const u8], usize)),
+    WritesRawMembers(unsafe fn(&[*mut u8], usize) -> Outcome),
     ChecksRaw(unsafe fn(&[*const u8], usize) -> Outcome),
 }
 
-pub const WAYS_IN: [(&str, Way); 13] = [
+pub const XOR_WAYS: [(&str, Way); 13] = [
     ("xor_gen", Way::Folds(raid_xor::xor_gen)),
     ("xor_parity", Way::Folds(raid_xor::xor_parity)),
     ("xor_update", Way::WritesMembers(update)),
@@ -36,6 +37,77 @@ pub const WAYS_IN: [(&str, Way); 13] = [
     ("raw::xor_update", Way::WritesRaw(raw_update)),
     ("raw::xor_check", Way::ChecksRaw(raw::xor_check)),
 ];
+
+/// Each needs from three members to [`raid6::MAX_MEMBERS`].
+pub const RAID6_WAYS: [(&str, Way); 13] = [
+    ("raid6::generate", Way::WritesMembers(generate)),
+    ("raid6::update", Way::WritesMembers(update_p_and_q)),
+    ("raid6::recover, data", Way::WritesMembers(|members| recover(members, |_| [0]))),
+    ("raid6::recover, first two", Way::WritesMembers(|members| recover(members, |_| [0, 1]))),
+    ("raid6::recover, data and P", Way::WritesMembers(|members| recover(members, |q| [0, q - 1]))),
+    ("raid6::recover, data and Q", Way::WritesMembers(|members| recover(members, |q| [0, q]))),
+    ("raid6::check", Way::Checks(|members| raid6::check(members))),
+    ("raid6::mismatches", Way::Checks(suspects)),
+    (
+        "raid6::raw::generate",
+        Way::WritesRawMembers(|members, len| {
+            // SAFETY: `Way::run` passes buffers that are apart, writable and `len` long.
+            unsafe { raid6::raw::generate(members[0], members[1], read_only(&members[2..]), len) }
+        }),
+    ),
+    (
+        "raid6::raw::accumulate",
+        Way::WritesRawMembers(|members, len| {
+            // SAFETY: `Way::run` passes buffers that are apart, writable and `len` long.
+            unsafe {
+                raid6::raw::accumulate(members[0], members[1], 3, read_only(&members[2..]), len)
+            }
+        }),
+    ),
+    (
+        "raid6::raw::update",
+        Way::WritesRawMembers(|members, len| {
+            // SAFETY: `Way::run` passes buffers that are apart, writable and `len` long.
+            unsafe { raid6::raw::update(members[0], members[1], 3, members[2], members[2], len) }
+        }),
+    ),
+    (
+        "raid6::raw::recover",
+        Way::WritesRawMembers(|members, len| {
+            // SAFETY: `Way::run` passes buffers that are apart, writable and `len` long.
+            unsafe { raid6::raw::recover(members, &[0, 1], len) }
+        }),
+    ),
+    ("raid6::raw::check", Way::ChecksRaw(raid6::raw::check)),
+];
+
+fn generate(members: &mut [&mut [u8]]) -> Outcome {
+    let [data @ .., p, q] = members else { return Ok(()) };
+    raid6::generate(p, q, &*data)
+}
+
+fn update_p_and_q(members: &mut [&mut [u8]]) -> Outcome {
+    let [data, .., p, q] = members else { return Ok(()) };
+    raid6::update(p, q, 3, data, data)
+}
+
+/// `lost` is given Q's index.
+fn recover<const N: usize>(members: &mut [&mut [u8]], lost: fn(usize) -> [usize; N]) -> Outcome {
+    let lost = lost(members.len() - 1);
+    raid6::recover(members, &lost)
+}
+
+fn suspects(members: &[&[u8]]) -> Outcome {
+    match raid6::mismatches(members, 512)?.next() {
+        Some(found) => Err(XorError::ParityMismatch { offset: found.offset }),
+        None => Ok(()),
+    }
+}
+
+fn read_only(pointers: &[*mut u8]) -> &[*const u8] {
+    // SAFETY: both kinds of pointer have the same layout.
+    unsafe { core::slice::from_raw_parts(pointers.as_ptr().cast(), pointers.len()) }
+}
 
 fn update(members: &mut [&mut [u8]]) -> Outcome {
     let [parity, data, new, ..] = members else { return Ok(()) };
@@ -85,6 +157,11 @@ impl Way {
                 // SAFETY: the pointers lead to separate parts of `stripe`, each `len` bytes long.
                 stack.run(|| unsafe { job(start, srcs, len) });
                 Ok(())
+            }
+            Self::WritesRawMembers(job) => {
+                let members = &pointers().map(<*const u8>::cast_mut)[..count];
+                // SAFETY: the pointers lead to separate parts of `stripe`, each `len` bytes long.
+                stack.run(|| unsafe { job(members, len) })
             }
             Self::ChecksRaw(job) => {
                 let bufs = &pointers()[..count];

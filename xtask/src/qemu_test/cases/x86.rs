@@ -28,55 +28,60 @@ const TO_AVX512: &str = "sse,prefetch64-sse,avx,avx512";
 const MMX_TO_SSE: &str = "pII_mmx,p5_mmx,sse,prefetch64-sse";
 const MMX_TO_AVX: &str = "pII_mmx,p5_mmx,sse,prefetch64-sse,avx";
 
+const SSSE3: &str = "ssse3";
+const TO_AVX2: &str = "ssse3,avx2";
+const TO_AVX2_GFNI: &str = "ssse3,avx2,avx2-gfni";
+const TO_AVX512_GFNI: &str = "ssse3,avx2,avx2-gfni,avx512-gfni";
+
 pub fn in_64_bit_mode() -> Vec<Case> {
-    let with_avx = QEMU_64.on("max", "avx", TO_AVX);
-    let with_avx512 = BOCHS_64.on("corei3_cnl", "avx512", TO_AVX512);
+    let with_avx = QEMU_64.on("max", "avx", TO_AVX).with_raid6(TO_AVX2);
+    let with_avx512 =
+        BOCHS_64.on("sapphire_rapids", "avx512", TO_AVX512).with_raid6(TO_AVX512_GFNI);
+    let held_to_avx = BOCHS_64.on("sapphire_rapids", "avx", TO_AVX).with_raid6(TO_AVX2_GFNI);
+    let with_sse = |cpu| QEMU_64.on(cpu, SSE, SSE).with_raid6(SSSE3);
+    let scalar = QEMU_64.on("max", GENERIC, "");
     let mut cases = vec![
         with_avx512,
-        BOCHS_64.on("corei3_cnl", "avx", TO_AVX).set_up("xcr0-7,off"),
-        BOCHS_64.on("corei7_skylake_x", "avx", TO_AVX512).set_up("brief"),
-        BOCHS_64.on("tigerlake", "avx", TO_AVX512).set_up("brief"),
+        held_to_avx.set_up("xcr0-7,off,brief"),
+        BOCHS_64.on("arrow_lake", "avx", TO_AVX).with_raid6(TO_AVX2_GFNI),
+        // These two lower their clock for ZMM code, and only the second has GFNI.
+        BOCHS_64.on("corei7_skylake_x", "avx", TO_AVX512).with_raid6(TO_AVX2).set_up("brief"),
+        (BOCHS_64.on("tigerlake", "avx", TO_AVX512).set_up("brief"))
+            .with_raid6("ssse3,avx2,avx512-gfni,avx2-gfni"),
         with_avx,
-        QEMU_64.on("SandyBridge", "avx", TO_AVX).set_up("cr0-em,cr0-ts"),
-        QEMU_64.on("Skylake-Server", "avx", TO_AVX),
-        QEMU_64.on("max,xsave=off", SSE, SSE).set_up("brief"),
-        QEMU_64.on("max,avx=off", SSE, SSE).set_up("brief"),
-        QEMU_64.on("max", SSE, SSE).set_up("xcr0-3,off").saying("XCR0 does not enable it"),
-        QEMU_64.on("max", SSE, SSE).set_up("fxsave-guard"),
-        QEMU_64.on("Nehalem", SSE, SSE),
-        QEMU_64.on("qemu64", SSE, SSE).set_up("brief"),
-        QEMU_64
-            .on("max", GENERIC, "")
-            .set_up("off")
-            .saying("CR4.OSFXSR is clear; call KernelFpu::enable_this_cpu"),
-        QEMU_64
-            .on("max", GENERIC, "")
-            .set_up("fxsave,cr0-em,off")
-            .saying("CR0.EM is set; call KernelFpu::enable_this_cpu"),
-        UEFI.on("max", "avx", TO_AVX),
-    ];
-    cases.extend([
+        QEMU_64.on("SandyBridge", "avx", TO_AVX).with_raid6(SSSE3).set_up("cr0-em,cr0-ts,brief"),
+        // XCR0 enables ZMM state, which no instruction here can reach.
+        QEMU_64.on("Skylake-Server", "avx", TO_AVX).with_raid6(TO_AVX2),
+        with_sse("max,xsave=off").set_up("brief"),
+        with_sse("max,avx=off").set_up("brief"),
+        with_sse("max").set_up("xcr0-3,off").saying("XCR0 does not enable it; if the kernel"),
+        with_sse("max").set_up("fxsave-guard"),
+        with_sse("Nehalem"),
+        QEMU_64.on("qemu64", SSE, SSE).set_up("brief").saying("CPU does not report SSSE3"),
+        scalar.set_up("off").saying("AVX but CR4.OSFXSR is clear; call KernelFpu::enable_this_cpu"),
+        scalar.set_up("fxsave,cr0-em,off").saying("CR0.EM is set; call KernelFpu::enable_this_cpu"),
+        UEFI.on("max", "avx", TO_AVX).with_raid6(TO_AVX2),
         // Kernels with no FPU support.
         with_avx.set_up("alone").saying("reaches none, or for all code MMX SSE AVX."),
         with_avx.set_up("cr0-em,alone").saying("reaches none,"),
         with_avx512.set_up("alone").saying("reaches none, or for all code MMX SSE AVX AVX-512."),
         // Kernels that switch some of the registers, at once or lazily.
-        QEMU_64.on("max", SSE, SSE).set_up("fxsave,alone").saying("reaches MMX SSE,"),
-        QEMU_64.on("max", SSE, SSE).set_up("fxsave,cr0-ts,alone").saying("reaches none,"),
-        QEMU_64.on("max", SSE, SSE).set_up("xcr0-3,alone").saying("reaches MMX SSE,"),
-        BOCHS_64.on("corei3_cnl", "avx", TO_AVX).set_up("xcr0-7,alone").saying("SSE AVX, or"),
-        QEMU_64.on("max", GENERIC, "").set_up("cr0-ts,alone").saying("KernelFpu::enable_for_all"),
-    ]);
+        with_sse("max").set_up("fxsave,alone").saying("reaches MMX SSE,"),
+        with_sse("max").set_up("fxsave,cr0-ts,alone").saying("reaches none,"),
+        with_sse("max").set_up("xcr0-3,alone").saying("reaches MMX SSE,"),
+        held_to_avx.set_up("xcr0-7,alone").saying("reaches MMX SSE AVX,"),
+        scalar.set_up("cr0-ts,alone").saying("call KernelFpu::enable_for_all_code"),
+    ];
     cases.extend(with_avx.set_up("stack").on_a_painted_stack());
     cases.extend(with_avx512.set_up("stack,brief").on_a_painted_stack());
     cases
 }
 
 pub fn in_32_bit_mode() -> Vec<Case> {
-    let with_avx = QEMU_32.on("max", "avx", MMX_TO_AVX);
+    let with_avx = QEMU_32.on("max", "avx", MMX_TO_AVX).with_raid6(TO_AVX2);
     let mut cases = vec![
         with_avx,
-        BOCHS_32.on("corei3_cnl", "avx", MMX_TO_AVX),
+        BOCHS_32.on("sapphire_rapids", "avx", MMX_TO_AVX).with_raid6(TO_AVX2_GFNI),
         // Only Bochs raises a pending x87 exception at an MMX instruction, as hardware does.
         BOCHS_32.on("p3_katmai", SSE, MMX_TO_SSE).set_up("fxsave-guard"),
         QEMU_32.on("pentium3", SSE, MMX_TO_SSE),
