@@ -129,7 +129,7 @@ fn unpack(sh: &Shell, work: &Path) -> Result<PathBuf> {
     let files = cmd!(sh, "cargo package --quiet --allow-dirty --list").read()?;
     let belongs = |file: &str| {
         let top = ["Cargo.", "LICENSE-", "README.md", "CHANGELOG.md", ".cargo_vcs_info.json"];
-        let folders = ["src/", "docs/", "examples/raid5"];
+        let folders = ["src/", "docs/", "examples/raid.rs"];
         top.iter().chain(&folders).any(|start| file.starts_with(start))
             && !file.starts_with("src/c/")
     };

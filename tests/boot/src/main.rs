@@ -24,8 +24,8 @@ mod machine;
 #[path = "../../common/oracle.rs"]
 mod oracle;
 #[expect(unused_attributes, reason = "`no_std` applies only where the example is the crate")]
-#[path = "../../../examples/raid5.rs"]
-mod raid5;
+#[path = "../../../examples/raid.rs"]
+mod raid;
 #[path = "../../common/raid6_oracle.rs"]
 mod raid6_oracle;
 

@@ -18,7 +18,7 @@ use raid_xor::{CALIBRATION_SCRATCH, Cpu, FpuGuard, KernelFpu, XorBlockTemplate, 
 use self::spy::Spy;
 use self::subject::{Shapes, Subject};
 use crate::command_line::{set_up_with, words};
-use crate::{Board, Machine, raid5};
+use crate::{Board, Machine, raid};
 
 /// Runs every check under the guard `G`.
 pub fn everything<G: FpuGuard>(cpu: Cpu) {
@@ -123,9 +123,9 @@ fn require_a_section(step: &str) {
 /// Each step of the example must open a section, if its template is SIMD.
 fn check_the_example(spied: [Subject; 2]) {
     spied.into_iter().for_each(Subject::force);
-    let mut memory = raid5::Memory::BLANK;
+    let mut memory = raid::Memory::BLANK;
     spy::SECTIONS.reset();
-    let outcome = raid5::tour(&mut memory, |step| {
+    let outcome = raid::tour(&mut memory, |step| {
         if spied[1].is_simd() || !step.starts_with("RAID 6") {
             require_a_section(step);
         }

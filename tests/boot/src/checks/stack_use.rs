@@ -11,7 +11,7 @@ use super::{state, user_templates};
 use crate::command_line::{set_up_with, words};
 use crate::console::Console;
 use crate::machine::StockGuard;
-use crate::{Board, Machine, raid5};
+use crate::{Board, Machine, raid};
 
 /// An unoptimised build's figures are reported, but have no bound.
 const OPTIMISED: bool = !cfg!(debug_assertions);
@@ -107,9 +107,9 @@ fn measure_the_example() -> usize {
     let template = words("choose").last().and_then(raid_xor::xor_find).unwrap();
     raid_xor::xor_force(template);
     raid6::force(raid6::templates().find(|it| is_chosen_for_raid6(it)).unwrap());
-    let (mut memory, mut stack) = (raid5::Memory::BLANK, PaintedStack::FRESH);
+    let (mut memory, mut stack) = (raid::Memory::BLANK, PaintedStack::FRESH);
     on_stack_with_sections(&mut stack, opens_sections(template), || {
-        assert!(raid5::tour(&mut memory, |_| {}).is_ok());
+        assert!(raid::tour(&mut memory, |_| {}).is_ok());
     });
     stack.depth()
 }
