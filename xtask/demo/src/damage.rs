@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use raid_xor::XorError;
 
 use crate::areas::{Area, Areas};
@@ -15,10 +15,22 @@ pub const SECTOR: usize = 512;
 /// What is known of a bad sector.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Cause {
+    /// RAID 6 blames the member in this slot.
+    Slot(usize),
+    /// RAID 6 finds no single member to blame.
+    SeveralMembers,
     /// XOR parity never knows more.
     AnyMember,
     /// It is no damage.
     Expected(Excuse),
+}
+
+/// The first bad byte of the sector at `offset`, from a `check` of that sector alone.
+pub fn first_bad_byte(offset: u64, check: Result<(), XorError>) -> Result<u64> {
+    match check {
+        Err(XorError::ParityMismatch { offset: within }) => Ok(offset + within as u64),
+        other => bail!("a second check of the bad sector at byte {offset} gave {other:?}"),
+    }
 }
 
 struct Tally {
@@ -42,18 +54,12 @@ impl<'a> Damage<'a> {
         self.tallies.is_empty()
     }
 
-    /// Counts the sector at `offset`. `check` must check from there on, and so find its first bad byte.
-    pub fn add(&mut self, offset: u64, cause: Cause, check: impl FnOnce() -> Result<(), XorError>) {
-        let excuse = self.array.and_then(|array| array.excuse_for(offset));
-        let tally =
-            self.tallies.entry(excuse.map_or(cause, Cause::Expected)).or_insert_with(|| {
-                let within = match check() {
-                    Err(XorError::ParityMismatch { offset }) => offset as u64,
-                    _ => 0,
-                };
-                Tally { sectors: 0, first_byte: offset + within }
-            });
-        tally.sectors += 1;
+    /// Counts the sector whose first bad byte is `first_byte`. Sectors must come in rising order.
+    pub fn add(&mut self, first_byte: u64, cause: Cause) {
+        // Where md expects a mismatch, no member is to blame.
+        let excuse = self.array.and_then(|array| array.excuse_for(first_byte));
+        let cause = excuse.map_or(cause, Cause::Expected);
+        self.tallies.entry(cause).or_insert(Tally { sectors: 0, first_byte }).sectors += 1;
     }
 
     /// The count of all bad sectors, and a line for each cause.
@@ -64,6 +70,10 @@ impl<'a> Damage<'a> {
         for (cause, Tally { sectors, .. }) in &self.tallies {
             write!(text, "\n  {sectors} where ")?;
             match cause {
+                Cause::Slot(slot) => {
+                    write!(text, "P and Q blame {}", self.areas.each()[*slot].member)
+                }
+                Cause::SeveralMembers => write!(text, "no single member explains the mismatch"),
                 Cause::AnyMember => write!(text, "XOR cannot tell which member is wrong"),
                 Cause::Expected(excuse) => write!(text, "{excuse}"),
             }?;
@@ -80,10 +90,16 @@ impl<'a> Damage<'a> {
 
         let mut text = format!("parity mismatch at byte {byte}");
         if let Some(array) = self.array {
-            let Area { member, start } = self.areas.each()[0];
-            write!(text, " of the data, which is byte {} of {member}", start + byte)?;
-            if let Cause::Expected(excuse) = cause {
-                write!(text, "; {excuse}")?;
+            text += " of the data";
+            let place_on = |slot: usize| {
+                let Area { member, start } = self.areas.each()[slot];
+                format!(", which is byte {} of {member}", start + byte)
+            };
+            match cause {
+                Cause::Slot(slot) => text += &place_on(slot),
+                Cause::AnyMember => text += &place_on(0),
+                Cause::SeveralMembers => text += "; no single member explains it",
+                Cause::Expected(excuse) => write!(text, "; {excuse}")?,
             }
             for reason in array.possible_reasons_for_a_mismatch() {
                 write!(text, "; {reason}")?;

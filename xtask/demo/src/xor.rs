@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 
 use crate::areas::{Area, Areas, PIECE};
-use crate::damage::{Cause, Damage, SECTOR};
+use crate::damage::{Cause, Damage, SECTOR, first_bad_byte};
 
 /// In a wider array, rebuilds share the sums of the members that they have in common.
 const MAX_REBUILT_DIRECTLY: usize = 16;
@@ -15,8 +15,8 @@ pub fn scrub(areas: &Areas<'_>, damage: &mut Damage<'_>) -> Result<Duration> {
     let mut rebuilder = Rebuilder { rebuilt: vec![0xFF; PIECE], elapsed: Duration::ZERO };
     areas.read_in_pieces(|start, pieces| {
         for offset in raid_xor::xor_mismatches(pieces, SECTOR)? {
-            let check = || raid_xor::xor_check_from(pieces.iter().map(|piece| &piece[offset..]));
-            damage.add(start + offset as u64, Cause::AnyMember, check);
+            let check = raid_xor::xor_check_from(pieces.iter().map(|piece| &piece[offset..]));
+            damage.add(first_bad_byte(start + offset as u64, check)?, Cause::AnyMember);
         }
         if damage.is_none() {
             rebuilder.rebuild_each(areas.each(), start, pieces, None)?;

@@ -13,8 +13,9 @@ use super::superblock::{Role, Shape, Superblock};
 use super::v0_90;
 use crate::areas::{Area, Areas};
 use crate::member::Member;
+use crate::raid6::Layout;
 
-/// Devices of one array. It prints what the array is, and each device's part in it.
+/// Devices of one array. It prints as what the array is.
 pub struct Array<'a> {
     devices: Vec<Device<'a>>,
     /// The device that md updated last, whose superblock overrules the others.
@@ -122,6 +123,24 @@ impl<'a> Array<'a> {
         Areas::new(filled.into_values().collect(), len)
     }
 
+    /// `None` if the array is not a RAID 6.
+    pub fn raid6_layout(&self) -> Result<Option<Layout>> {
+        let Shape { level, layout, slots, chunk, .. } = self.newest().shape;
+        (level.0 == 6).then(|| Layout::new(layout, slots.into(), chunk)).transpose()
+    }
+
+    /// A line for each device, which gives its part in the array.
+    pub fn roll_call(&self) -> String {
+        let line = |device @ Device { member, superblock }: &Device<'_>| match self.slot_of(device)
+        {
+            Ok(slot) => {
+                format!("  {member}: slot {slot}, data from byte {}", superblock.data_start)
+            }
+            Err(why) => format!("  {member}: left out, as it is {why}"),
+        };
+        self.devices.iter().map(line).collect::<Vec<_>>().join("\n")
+    }
+
     /// Why md does not expect parity to be right at this byte of the data, if it does not.
     pub fn excuse_for(&self, byte: u64) -> Option<Excuse> {
         let unsynced = self.newest().unsynced_from.filter(|&from| from <= byte);
@@ -201,16 +220,7 @@ impl fmt::Display for Array<'_> {
         if *chunk > 0 {
             write!(f, "{} KiB chunks, ", chunk / 1024)?;
         }
-        write!(f, "superblock {version}")?;
-        for device @ Device { member, superblock } in &self.devices {
-            match self.slot_of(device) {
-                Ok(slot) => {
-                    write!(f, "\n  {member}: slot {slot}, data from byte {}", superblock.data_start)
-                }
-                Err(why) => write!(f, "\n  {member}: left out, as it is {why}"),
-            }?;
-        }
-        Ok(())
+        write!(f, "superblock {version}")
     }
 }
 

@@ -59,13 +59,16 @@ impl Shape {
     /// Refuses an array that has no parity to check, or that md would not start.
     pub fn require_checkable(self) -> Result<()> {
         let Self { level, layout, slots, chunk, is_reshaping, .. } = self;
-        ensure!(level.is_xor_parity(), "the array is {level}, and only RAID 4 and 5 XOR to zero");
+        ensure!(
+            matches!(level.0, 4..=6),
+            "the array is {level}, and only RAID 4, 5 and 6 have parity"
+        );
         ensure!(
             !is_reshaping,
             "a reshape is under way, so the members hold two layouts: let md finish it first"
         );
         ensure!(level.0 != 5 || layout <= 5, "md has no layout {layout} for {level}");
-        ensure!(slots >= 2, "md has no {level} of {slots} members");
+        ensure!(slots >= if level.0 == 6 { 4 } else { 2 }, "md has no {level} of {slots} members");
         ensure!(chunk >= 4096 && chunk.is_power_of_two(), "md has no chunks of {chunk} bytes");
         Ok(())
     }
@@ -131,13 +134,6 @@ impl fmt::Display for ArrayId {
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Level(pub i32);
-
-impl Level {
-    /// Whether the members XOR to zero, as they do in every layout of these two levels.
-    pub fn is_xor_parity(self) -> bool {
-        matches!(self.0, 4 | 5)
-    }
-}
 
 impl fmt::Display for Level {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -5,5 +5,6 @@ mod excuses;
 mod md;
 mod partitions;
 mod plain;
+mod raid6;
 mod run;
 mod sets;

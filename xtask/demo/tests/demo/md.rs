@@ -126,8 +126,9 @@ fn members_of_different_arrays_are_named() {
 }
 
 #[test]
-fn a_level_that_is_not_xor_parity_is_named() {
-    demo_on("raid6", "abcd").fails_with(&["the array is RAID 6, and only RAID 4 and 5"]);
+fn a_level_with_no_parity_is_named() {
+    demo_with_all("spare-1.2", |member| add_to_word(member, LEVEL, 5))
+        .fails_with(&["the array is RAID 10, and only RAID 4, 5 and 6"]);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use tempfile::TempDir;
 /// All that one run printed.
 pub struct Run {
     succeeded: bool,
-    text: String,
+    pub text: String,
 }
 
 impl Run {
