@@ -2,6 +2,7 @@
 //! `cargo xtask package-test` builds and boots them.
 
 #![cfg_attr(doctest, doc = include_str!("../../docs/embedding.md"))]
+#![cfg_attr(doctest, doc = include_str!("../../docs/recipes.md"))]
 #![cfg_attr(all(doctest, target_arch = "x86_64"), doc = include_str!("../../docs/templates.md"))]
 
 /// The programs of the released manual.
