@@ -61,10 +61,9 @@ fn a_new_lockless_bitmap_has_no_states_yet() {
 
 #[test]
 fn a_write_journal_is_named() {
-    let mut members = members("spare-1.2");
-    members.iter_mut().for_each(|member| add_to_word(member, FEATURES, 1 << 9));
-    demo(&members).passes_with(&[]);
-    members[1][1 << 20] ^= 1;
+    demo_on("journal", "abcdef").passes_with(&["disk 5: left out, as it is the write journal"]);
+    let mut members = ["a", "b", "c", "d", "e"].map(|name| file("journal", name).to_vec());
+    members[1][65_536] ^= 1;
     demo(&members).fails_with(&["; the array has a write journal"]);
 }
 

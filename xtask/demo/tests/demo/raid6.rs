@@ -46,6 +46,23 @@ fn one_changed_byte_names_its_disk_whether_it_was_data_p_or_q() {
 }
 
 #[test]
+fn every_layout_and_superblock_is_read() {
+    for (set, start, chunk) in [
+        ("left-asymmetric", 0, 4096),
+        ("right-asymmetric", 0, 131_072),
+        ("right-symmetric", 65_536, 16_384),
+    ] {
+        let mut disks = ["a", "b", "c", "d", "e"].map(|name| file(set, name).to_vec());
+        demo(&disks).passes_with(&["RAID 6, 5 members"]);
+        // In five stripes a disk holds each kind of member.
+        (1..=5).for_each(|stripe| disks[3][start + stripe * chunk - 1] ^= 1);
+        let run = demo(&disks);
+        run.fails_with(&["sectors: 5 of", "  5 where P and Q blame disk 3\n"]);
+        assert_names(&run, &[3]);
+    }
+}
+
+#[test]
 fn sectors_are_counted_for_each_suspect() {
     let mut disks = disks();
     disks[4][DATA + 4 * CHUNK_BYTES - 512..][..3 * 512].fill(0);

@@ -28,6 +28,7 @@ pub fn file(set: &str, name: &str) -> &'static [u8] {
         for packed in [
             &include_bytes!("../../../../tests/data/raid5-whole-disks.tar.xz")[..],
             include_bytes!("../../../../tests/data/raid6-whole-disks.tar.xz"),
+            include_bytes!("../../../../tests/data/raid6-layouts.tar.xz"),
             include_bytes!("../../../../tests/data/whole-members.tar.xz"),
         ] {
             let mut archive = tar::Archive::new(lzma_rust2::XzReader::new(packed, false));
