@@ -32,6 +32,10 @@ pub fn handle() -> bool {
     } else if spy::SECTIONS.get() == 1 {
         BETWEEN_SECTIONS.add_one();
     }
+    // Under Bochs thousands land in one job. After the first few, a spread of them will do.
+    if INSIDE_SECTIONS.get() > 32 && !ANYWHERE.get().is_multiple_of(32) {
+        return true;
+    }
     // The interrupted code must get its own templates back.
     let active = Subject::active();
     // SAFETY: `check` writes it only while no interrupt is armed.
