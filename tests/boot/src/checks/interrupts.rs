@@ -14,6 +14,7 @@ use crate::{Board, Machine};
 const WANTED: usize = 4;
 
 static ARMED: AtomicBool = AtomicBool::new(false);
+static STOPPED: AtomicBool = AtomicBool::new(false);
 /// The template that handlers run their jobs on.
 static mut NESTED: Option<Subject> = None;
 static ANYWHERE: Counter = Counter::new();
@@ -24,6 +25,7 @@ static BETWEEN_SECTIONS: Counter = Counter::new();
 /// Every interrupt handler's work. Returns whether to interrupt again.
 pub fn handle() -> bool {
     if !ARMED.load(SeqCst) {
+        STOPPED.store(true, SeqCst);
         return false;
     }
     ANYWHERE.add_one();
@@ -57,7 +59,12 @@ fn under(arm: fn(), count: &Counter, mut work: impl FnMut()) {
             assert!(ANYWHERE.get() < 2000, "interrupts never land where they should");
             work();
         }
+        // One more interrupt is on its way. In the next phase it would start a second stream of them.
+        STOPPED.store(false, SeqCst);
         ARMED.store(false, SeqCst);
+        while !STOPPED.load(SeqCst) {
+            core::hint::spin_loop();
+        }
         Board::set_interrupts(false);
     });
     assert!(survived, "interrupts damaged registers");
