@@ -10,7 +10,7 @@ extern "C" {
     fn kernel_fpu_end();
 }
 
-/// XOR does no arithmetic, so neither MXCSR nor the x87 unit has to be reset for it.
+/// Parity needs no floating point, so neither MXCSR nor the x87 unit has to be reset for it.
 const RESET_NOTHING: core::ffi::c_uint = 0;
 
 /// `kernel_fpu_begin` and `kernel_fpu_end`, which only a GPL-compatible module may call.

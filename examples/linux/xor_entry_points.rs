@@ -1,4 +1,4 @@
-//! What md and btrfs call. exports.c exports whichever of the two this kernel declares.
+//! What md and btrfs call. xor_exports.c exports whichever of the two this kernel declares.
 
 use core::ffi::{c_uint, c_void};
 
@@ -30,7 +30,8 @@ unsafe extern "C" fn xor_gen(
 ///
 /// # Safety
 ///
-/// As for [`xor_gen`].
+/// `srcs` must point to `count` pointers. They and `dest` must each point to `bytes` bytes, and no
+/// source may overlap `dest`.
 #[no_mangle]
 unsafe extern "C" fn xor_blocks(
     count: c_uint,
