@@ -1,28 +1,50 @@
-# A RAID 5 array on all the guest's disks. Load an xor.ko first.
+# An array on all the guest's disks. Set `level` to 5 or 6 first.
 
 export MDADM_NO_UDEV=1
 array=/dev/md0
 md=/sys/block/md0/md
-calls=/sys/module/count_calls/parameters/calls
-disks=$(echo /dev/*d[a-z])
-lost=$(echo $disks | cut -d' ' -f2)
+counters=/sys/module/count_calls/parameters
 
+# Loads md's RAID 5 and 6. A module in /ours takes the place of the stock one.
 load_raid456() {
 	# 6.12 needs the first six for CRC32C, and 7.x has none of them.
-	for name in libcryptoutils crypto crypto_algapi crypto_hash crc32c_generic libcrc32c \
-		count_calls raid6_pq async_tx async_memcpy async_xor async_pq async_raid6_recov raid456; do
-		if [ -e /modules/$name.ko ]; then insmod /modules/$name.ko; fi
+	for name in libcryptoutils crypto crypto_algapi crypto_hash crc32c_generic libcrc32c xor raid6_pq \
+		count_calls async_tx async_memcpy async_xor async_pq async_raid6_recov raid456; do
+		if [ -e /sys/module/$name ]; then
+			continue
+		elif [ -e /ours/$name.ko ]; then
+			insmod /ours/$name.ko
+		elif [ -e /modules/$name.ko ]; then
+			insmod /modules/$name.ko
+		fi
 	done
 }
 
-# Runs a function, which must call xor.ko.
+# Sets `disks`, and divides them into those that will be lost and those that will be kept. With two
+# neighbours lost, some stripes lose two data blocks, some data and P, some data and Q, and some P and Q.
+use_disks() {
+	disks="$*"
+	if [ $level = 5 ]; then
+		lost=$1 && shift
+	else
+		lost="$1 $2" && shift 2
+	fi
+	kept="$*"
+}
+
+# Runs a function. In a RAID 6 it must call each of the named functions of raid6_pq.ko, and in a
+# RAID 5 it must call xor.ko.
 phase() {
 	echo "phase: $1"
-	echo 0 >$calls
+	for counter in $counters/*; do echo 0 >$counter; done
 	"$1"
-	read count <$calls
-	echo "calls: $count"
-	[ $count -gt 0 ]
+	shift
+	if [ $level = 5 ]; then set -- xor; fi
+	for function in "$@"; do
+		read count <$counters/$function
+		echo "calls of $function: $count"
+		[ $count -gt 0 ]
+	done
 }
 
 # Fails unless one of md's files holds a value.
@@ -40,7 +62,8 @@ wait_until_whole_and_idle() {
 	false
 }
 
-# md's stripe cache answers reads without any XOR, until the array is stopped.
+# Empties md's cache of stripes. While it holds a whole stripe, md neither rebuilds a block for a read
+# nor updates parity for a write.
 reassemble() {
 	mdadm --stop $array
 	mdadm --assemble --run $array "$@"
@@ -69,7 +92,7 @@ compare_files() {
 }
 
 create() {
-	mdadm --create --run $array --level=5 --chunk=64 --raid-devices=$(echo $disks | wc -w) $disks
+	mdadm --create --run $array --level=$level --chunk=16 --raid-devices=$(echo $disks | wc -w) $disks
 	wait_until_whole_and_idle
 }
 
@@ -78,12 +101,14 @@ write() {
 	write_files $first_files
 }
 
-lose_a_disk() {
+lose_disks() {
 	mdadm $array --fail $lost
-	reassemble $(echo $disks | sed "s|$lost||")
-	expect degraded 1
-	# Nothing that it held may come back but by XOR.
-	dd if=/dev/zero of=$lost bs=$(blockdev --getsize64 $lost) count=1 conv=fsync status=none
+	reassemble $kept
+	expect degraded $((level - 4))
+	# Nothing that they held may come back but through parity.
+	for disk in $lost; do
+		dd if=/dev/zero of=$disk bs=$(blockdev --getsize64 $disk) count=1 conv=fsync status=none
+	done
 }
 
 read_degraded() {
@@ -95,7 +120,10 @@ write_degraded() {
 }
 
 rebuild() {
+	# md would start on the first disk alone.
+	echo frozen >$md/sync_action
 	mdadm $array --add $lost
+	echo recover >$md/sync_action
 	wait_until_whole_and_idle
 }
 
@@ -108,23 +136,26 @@ scrub() {
 }
 
 life_cycle() {
+	use_disks /dev/*d[a-z]
 	load_raid456
-	phase create
-	phase write
-	lose_a_disk
-	phase read_degraded
-	phase write_degraded
-	phase rebuild
+	phase create gen_syndrome
 	reassemble $disks
-	phase scrub
+	phase write gen_syndrome xor_syndrome
+	lose_disks
+	phase read_degraded recov_2data recov_datap
+	phase write_degraded gen_syndrome
+	phase rebuild gen_syndrome recov_2data recov_datap
+	reassemble $disks
+	phase scrub gen_syndrome
 	mdadm --stop $array
 }
 
 # Examines the array that an earlier boot's life cycle left.
 examine() {
+	use_disks /dev/*d[a-z]
 	load_raid456
 	mdadm --assemble $array $disks
 	expect degraded 0
-	phase scrub
+	phase scrub gen_syndrome
 	mdadm --stop $array
 }

@@ -28,8 +28,8 @@ pub struct Guest {
 pub struct Job<'a> {
     /// QEMU's CPU model. User-Mode Linux has the host's.
     pub cpu: &'a str,
-    /// A module that the script finds as `/xor.ko`. The stock one is `/modules/xor.ko`.
-    pub module: &'a Path,
+    /// Modules that the script finds in `/ours`. The stock ones are in `/modules`.
+    pub ours: &'a [PathBuf],
     pub disks: &'a [PathBuf],
     pub script: &'a str,
 }
@@ -50,13 +50,8 @@ impl Guest {
         let libraries = libraries.split_whitespace().filter(|word| word.starts_with('/'));
         let mut files: Vec<_> = libraries.map(|path| (path.to_owned(), path.into())).collect();
         files.extend([("/bin/busybox".into(), busybox), ("/sbin/mdadm".into(), mdadm)]);
-        let scripts = sh.read_dir(root().join("tests/linux/guest"))?;
-        for (folder, paths) in [("", scripts), ("/modules", modules)] {
-            for path in paths {
-                let name = path.file_name().context("no file name")?.display();
-                files.push((format!("{folder}/{name}"), path));
-            }
-        }
+        files.extend(placed_in("", &sh.read_dir(root().join("tests/linux/guest"))?)?);
+        files.extend(placed_in("/modules", &modules)?);
         Ok(Self { kernel, files })
     }
 
@@ -75,6 +70,15 @@ impl Guest {
         for alarm in ALARMS {
             log.require(!log.0.contains(alarm), &format!("the kernel printed {alarm:?}"))?;
         }
+        // User-Mode Linux says where it keeps its memory.
+        log.require(!log.0.contains("/dev/shm"), "it used /dev/shm, which a container forbids")?;
+        Ok(log)
+    }
+
+    /// Boots, and fails unless the script succeeds.
+    pub fn run(&self, job: &Job<'_>) -> Result<Log> {
+        let log = self.boot(job)?;
+        log.require_line("PASS")?;
         Ok(log)
     }
 
@@ -82,7 +86,8 @@ impl Guest {
         let sh = shell()?;
         sh.change_dir(folder);
         sh.write_file("job", job.script)?;
-        let extra = [("/job".into(), folder.join("job")), ("/xor.ko".into(), job.module.into())];
+        let mut extra = placed_in("/ours", job.ours)?;
+        extra.push(("/job".into(), folder.join("job")));
         let mut list = String::from("dir /dev 755 0 0\nnod /dev/console 600 0 0 c 5 1\n");
         for (index, (inside, outside)) in self.files.iter().chain(&extra).enumerate() {
             let parents: Vec<_> = Path::new(inside).ancestors().skip(1).collect();
@@ -111,7 +116,7 @@ impl Guest {
 
     fn uml(&self, job: &Job<'_>) -> Command {
         let mut uml = Command::new(self.kernel.image());
-        uml.args(["mem=256M", "uml_dir=.", "initrd=initramfs", "con=null", "con0=null,fd:1"]);
+        uml.args(["mem=1G", "uml_dir=.", "initrd=initramfs", "con=null", "con0=null,fd:1"]);
         let numbered = job.disks.iter().enumerate();
         uml.args(numbered.map(|(number, disk)| format!("ubd{number}={}", disk.display())));
         // Its memory is a nameless file there, which it maps executable. /dev/shm and /tmp may be
@@ -119,6 +124,15 @@ impl Guest {
         uml.env("TMPDIR", &self.kernel.build);
         uml
     }
+}
+
+/// Pairs each file of the host with its path in the guest's `folder`.
+fn placed_in(folder: &str, files: &[PathBuf]) -> Result<Vec<(String, PathBuf)>> {
+    let place = |file: &PathBuf| {
+        let name = file.file_name().context("no file name")?.display();
+        Ok((format!("{folder}/{name}"), file.clone()))
+    };
+    files.iter().map(place).collect()
 }
 
 /// What a boot printed.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use xshell::{Cmd, Shell, cmd};
 
+use super::module::Module;
 use super::source::Source;
 use crate::setup::target::{fingerprint, rust_source, rust_version};
 use crate::setup::tool::{self, Tool};
@@ -91,6 +92,12 @@ impl Kernel {
         Ok(objects.lines().map(|object| self.build.join(object).with_extension("ko")).collect())
     }
 
+    /// The one of those that has this name.
+    pub fn module(&self, name: &str) -> Result<PathBuf> {
+        let found = self.modules()?.into_iter().find(|path| path.ends_with(format!("{name}.ko")));
+        found.with_context(|| format!("the kernel has no {name}.ko"))
+    }
+
     /// Kbuild runs outside the checkout, so the pinned toolchain has to be named.
     pub fn make<'a>(&self, sh: &'a Shell) -> Result<Cmd<'a>> {
         let Self { source: Source { path: source, .. }, build, bindgen, rust_source, .. } = self;
@@ -106,13 +113,22 @@ impl Kernel {
             .quiet())
     }
 
-    /// The settings in tests/linux/config, without comments, so that editing one rebuilds nothing.
+    /// The settings in tests/linux/config, and those for whichever KUnit tests of RAID the tree has.
+    /// Comments are left out, so that editing one rebuilds nothing.
     fn wanted_config(&self, sh: &Shell) -> Result<String> {
         let lib_raid = self.source.has_lib_raid().then_some("lib-raid");
         let mut config = String::new();
         for part in ["common", self.platform.name()].into_iter().chain(lib_raid) {
             let text = sh.read_file(format!("tests/linux/config/{part}.config"))?;
             config.extend(text.split_inclusive('\n').filter(|line| line.starts_with("CONFIG_")));
+        }
+        for module in Module::BOTH {
+            for (option, value) in [(module.kunit_option(), 'm'), (module.benchmark_option(), 'y')]
+            {
+                if self.source.lib_raid_has(option) {
+                    config += &format!("CONFIG_{option}={value}\n");
+                }
+            }
         }
         Ok(config)
     }

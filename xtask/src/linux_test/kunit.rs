@@ -1,99 +1,70 @@
-//! Linux's own KUnit test and benchmark of `xor_gen`, in User-Mode Linux.
+//! Linux's own KUnit tests of XOR and RAID 6, in User-Mode Linux.
 
-use std::path::Path;
+use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
 use super::guest::{Guest, Job, Log};
 use super::host;
+use super::module::Module;
 use crate::report::Skip;
 
-pub fn test(guest: &Guest, module: &Path, template: &str, runs_here: bool) -> Result<String> {
-    if !runs_here {
-        must_refuse(guest, module, template)?;
-        bail!(Skip::Impossible("this CPU cannot run it, and the module refuses it".into()));
-    }
-    let log = run_test(guest, module, &format!("template={template}"))?;
-    log.require_line(&format!("xor: using {template}, as template= asks"))?;
-    log.require_line("    ok 1 xor_test")?;
-    log.require_line("ok 1 xor")?;
-    Ok(String::new())
+/// A module's KUnit suite, and the files that hold the modules to try it on.
+#[derive(Clone, Copy)]
+pub struct Suite<'a> {
+    pub guest: &'a Guest,
+    pub module: Module,
+    pub ours: &'a [PathBuf],
 }
 
-pub fn must_fail(guest: &Guest, module: &Path) -> Result<String> {
-    run_test(guest, module, "")?.require_line("    not ok 1 xor_test")?;
-    Ok("fails xor_test".into())
-}
-
-/// The module must not load, and must say what would do.
-pub fn must_refuse(guest: &Guest, module: &Path, template: &str) -> Result<String> {
-    let log = boot(guest, module, &format!("! insmod /xor.ko template={template}"))?;
-    let mut usable: Vec<_> =
-        host::templates().into_iter().filter(|it| it.1).map(|it| it.0).collect();
-    let mut listed = log.find_all(r"^xor:    (\S+)$")?;
-    // busybox tries a second system call when the first fails.
-    listed.sort_unstable();
-    listed.dedup();
-    usable.sort_unstable();
-    log.require(listed == usable, &format!("it should have listed {usable:?}"))?;
-    Ok("is refused".into())
-}
-
-/// Prints KUnit's benchmark for the stock module, and for ours with each of `templates`.
-///
-/// They take turns, and each figure is the best of its rounds: whatever else runs only slows one.
-pub fn benchmark(guest: &Guest, module: &Path, templates: &[&str]) -> Result<()> {
-    const ROUNDS: usize = 15;
-    let ours = templates.iter().map(|template| format!("/xor.ko template={template}"));
-    let modules: Vec<_> = ["/modules/xor.ko".into()].into_iter().chain(ours).collect();
-    let turn = |module| {
-        format!("insmod {module}; insmod /modules/xor_kunit.ko; rmmod xor_kunit; rmmod xor\n")
-    };
-    let script = only("xor_benchmark") + &modules.iter().map(turn).collect::<String>();
-    let logs = (0..ROUNDS).map(|_| boot(guest, module, &script)).collect::<Result<Vec<_>>>()?;
-
-    // Calibration can choose differently from round to round.
-    let mut stock = Vec::new();
-    for log in &logs {
-        stock.push(log.find_last(r"^xor: (?:using function:|automatically .* function) +(\S+)")?);
-    }
-    stock.sort_unstable();
-    stock.dedup();
-    println!("GB/s of sources, best of {ROUNDS} rounds. Stock used {}.", stock.join(" or "));
-    println!("| Sources | Bytes | stock | {} |", templates.join(" | "));
-
-    let counts = logs[0].find_all(r"(\d+) disks:")?;
-    let counts = &counts[..counts.len() / modules.len()];
-    for (bytes, pattern) in [(4096, r"disks:\s+(\d+)"), (16384, r"disks:.*GB/s\s+(\d+)")] {
-        let rounds = logs.iter().map(|log| log.find_all(pattern)).collect::<Result<Vec<_>>>()?;
-        for (row, count) in counts.iter().enumerate() {
-            let best = |column: usize| -> Result<f64> {
-                let speeds = rounds.iter().map(|round| round[column * counts.len() + row].parse());
-                Ok(speeds.collect::<Result<Vec<f64>, _>>()?.into_iter().fold(0.0, f64::max))
-            };
-            let stock = best(0)?;
-            print!("| {count} | {bytes} | {stock} |");
-            for column in 1..modules.len() {
-                print!(" {} ({:.2}×) |", best(column)?, best(column)? / stock);
-            }
-            println!();
+impl Suite<'_> {
+    pub fn must_pass(self, template: &str) -> Result<String> {
+        if !host::usable_templates(self.module).contains(&template) {
+            self.must_refuse(template)?;
+            bail!(Skip::Impossible("this CPU cannot run it, and the module refuses it".into()));
         }
+        let (name, suite) = (self.module.name(), self.module.stem());
+        let log = self.run("test", &[format!("/ours/{name}.ko template={template}")])?;
+        log.require_line(&format!("{name}: using {template}, as template= asks"))?;
+        log.require_line(&format!("    ok 1 {suite}_test"))?;
+        log.require_line(&format!("ok 1 {suite}"))?;
+        Ok(String::new())
     }
-    Ok(())
-}
 
-fn run_test(guest: &Guest, module: &Path, parameters: &str) -> Result<Log> {
-    let load = format!("insmod /xor.ko {parameters}; insmod /modules/xor_kunit.ko");
-    boot(guest, module, &format!("{}{load}; rmmod xor_kunit; rmmod xor", only("xor_test")))
-}
+    pub fn must_fail(self) -> Result<String> {
+        let (name, suite) = (self.module.name(), self.module.stem());
+        let log = self.run("test", &[format!("/ours/{name}.ko")])?;
+        log.require_line(&format!("    not ok 1 {suite}_test"))?;
+        Ok(format!("fails {suite}_test"))
+    }
 
-/// A line of script that leaves out the suite's other case.
-fn only(case: &str) -> String {
-    format!("printf xor.{case} >/sys/module/kunit/parameters/filter_glob\n")
-}
+    /// The module must not load, and must say what would do.
+    pub fn must_refuse(self, template: &str) -> Result<String> {
+        let name = self.module.name();
+        let log = self.boot(&format!("! insmod /ours/{name}.ko template={template}"))?;
+        let mut usable = host::usable_templates(self.module);
+        let mut listed = log.find_all(&format!(r"^{name}:    (\S+)$"))?;
+        // busybox tries a second system call when the first fails.
+        listed.sort_unstable();
+        listed.dedup();
+        usable.sort_unstable();
+        log.require(listed == usable, &format!("it should have listed {usable:?}"))?;
+        Ok("is refused".into())
+    }
 
-fn boot(guest: &Guest, module: &Path, script: &str) -> Result<Log> {
-    let log = guest.boot(&Job { cpu: "host", module, disks: &[], script })?;
-    log.require_line("PASS")?;
-    Ok(log)
+    /// Runs the suite's `test` or its `benchmark`, once for each of `insmod`'s arguments in `loads`.
+    pub fn run(self, case: &str, loads: &[String]) -> Result<Log> {
+        let (name, suite) = (self.module.name(), self.module.stem());
+        let mut script =
+            format!("printf {suite}.{suite}_{case} >/sys/module/kunit/parameters/filter_glob\n");
+        for load in loads {
+            script += &format!("insmod {load}; insmod /modules/{suite}_kunit.ko\n");
+            script += &format!("rmmod {suite}_kunit; rmmod {name}\n");
+        }
+        self.boot(&script)
+    }
+
+    fn boot(self, script: &str) -> Result<Log> {
+        self.guest.run(&Job { cpu: "host", ours: self.ours, disks: &[], script })
+    }
 }

@@ -1,7 +1,10 @@
-//! `cargo xtask linux-test`: runs Linux's RAID 5 and its KUnit test on examples/linux.
+//! `cargo xtask linux-test`: runs Linux's RAID 5, RAID 6 and KUnit tests on examples/linux.
 
+mod bench;
+mod drop_in;
 mod guest;
 mod host;
+mod kbuild;
 mod kernel;
 mod kunit;
 mod md;
@@ -14,6 +17,9 @@ use anyhow::{Result, ensure};
 
 use self::guest::Guest;
 use self::kernel::{Kernel, Platform};
+use self::kunit::Suite;
+use self::md::Machine;
+use self::module::Module;
 use self::source::Source;
 use crate::arch::Arch;
 use crate::report;
@@ -25,7 +31,8 @@ pub struct Args {
     /// QEMU, and its newest 7.x for User-Mode Linux]
     #[arg(long, value_name = "DIR")]
     kernel_src: Option<PathBuf>,
-    /// Run no test, but KUnit's benchmark for the stock module and for ours.
+    /// Run no test, but time our modules beside the stock ones: in KUnit's benchmarks, and in a RAID 6
+    /// that has lost two disks.
     #[arg(long)]
     bench: bool,
 }
@@ -61,62 +68,90 @@ pub fn long_term_source() -> Result<PathBuf> {
 fn in_qemu(source: Source) -> Result<()> {
     tool::require(&[Arch::X86_64.row().qemu_system])?;
     let work = &tempfile::tempdir()?;
-    let (guest, example) = &prepare(source, Platform::Qemu, work.path())?;
+    let (guest, ours) = &prepare(source, Platform::Qemu, work.path())?;
     rayon::scope(|cases| {
-        for machine in md::EMULATED {
-            cases.spawn(move |_| {
-                case("md", guest, machine.cpu, md::life_cycle(guest, example, machine));
-            });
+        for module in Module::BOTH {
+            for machine in Machine::emulated(module) {
+                cases.spawn(move |_| {
+                    case(
+                        "md",
+                        guest,
+                        module,
+                        machine.cpu,
+                        md::must_pass(guest, module, ours, &machine),
+                    );
+                });
+            }
         }
-        cases.spawn(|_| {
-            let (module, machine) = (module::plain_c(&guest.kernel, work.path()), md::EMULATED[0]);
-            let outcome = module.and_then(|module| md::life_cycle(guest, &module, machine));
-            case("md", guest, "max, plain C", outcome);
-        });
-        let wrong = module::wrong_template(&guest.kernel, work.path());
-        case("md", guest, "max, wrong", wrong.and_then(|it| md::must_fail(guest, &it, "max")));
+        let machine = &Machine::emulated(Module::Xor)[0];
+        let outcome = kbuild::plain_c(&guest.kernel, work.path())
+            .and_then(|file| md::must_pass(guest, Module::Xor, &[file], machine));
+        case("md", guest, Module::Xor, "max, plain C", outcome);
     });
     Ok(())
 }
 
 fn in_uml(source: Source) -> Result<()> {
     let work = &tempfile::tempdir()?;
-    let (guest, example) = &prepare(source, Platform::Uml, work.path())?;
+    let (guest, ours) = &prepare(source, Platform::Uml, work.path())?;
+    // Debian's tree must have both suites. A user's own may be older.
+    let source = &guest.kernel.source;
+    let has_kunit = |module: Module| !source.is_own || source.lib_raid_has(module.kunit_option());
     rayon::scope(|cases| {
-        for (template, runs_here) in host::templates() {
+        for module in Module::BOTH {
+            let suite = Suite { guest, module, ours };
+            for (template, _) in host::templates(module).into_iter().filter(|_| has_kunit(module)) {
+                cases.spawn(move |_| {
+                    case("kunit", guest, module, template, suite.must_pass(template))
+                });
+            }
             cases.spawn(move |_| {
-                case("kunit", guest, template, kunit::test(guest, example, template, runs_here));
+                case(
+                    "md",
+                    guest,
+                    module,
+                    "host",
+                    md::must_pass(guest, module, ours, &Machine::host(module)),
+                );
+                case("load", guest, module, "template=nonsense", suite.must_refuse("nonsense"));
             });
         }
-        case("md", guest, "host", md::life_cycle(guest, example, md::Machine::host()));
-        case("load", guest, "template=nonsense", kunit::must_refuse(guest, example, "nonsense"));
-        let wrong = &module::wrong_template(&guest.kernel, work.path())?;
-        case("kunit", guest, "wrong", kunit::must_fail(guest, wrong));
-        case("md", guest, "host, wrong", md::must_fail(guest, wrong, "host"));
+        // These test the tests, so one kernel is enough, and this one boots faster.
+        for (module, wrong) in
+            Module::BOTH.into_iter().zip(kbuild::wrong(&guest.kernel, work.path())?)
+        {
+            let ours = &[wrong];
+            if has_kunit(module) {
+                case("kunit", guest, module, "wrong", Suite { guest, module, ours }.must_fail());
+            }
+            case("md", guest, module, "host, wrong", md::must_fail(guest, module, ours));
+        }
         Ok(())
     })
 }
 
 fn benchmark(source: Source) -> Result<()> {
-    ensure!(source.has_lib_raid(), "Linux {} has no benchmark for XOR", source.version);
+    let has_both = Module::BOTH.iter().all(|module| source.lib_raid_has(module.benchmark_option()));
+    ensure!(has_both, "Linux {} lacks KUnit's benchmarks of RAID, which 7.3 has", source.version);
     let work = tempfile::tempdir()?;
-    let (guest, example) = prepare(source, Platform::Uml, work.path())?;
-    let templates = host::templates().into_iter().filter(|&(_, runs_here)| runs_here);
-    let simd: Vec<_> = templates.map(|it| it.0).filter(|name| !name.contains("regs")).collect();
-    kunit::benchmark(&guest, &example, &simd)
+    let (guest, ours) = prepare(source, Platform::Uml, work.path())?;
+    bench::run(&guest, &ours)
 }
 
-/// Builds a kernel, its guest, and the example module.
-fn prepare(source: Source, platform: Platform, work: &Path) -> Result<(Guest, PathBuf)> {
+/// Builds a kernel, its guest, and the example's two modules.
+fn prepare(source: Source, platform: Platform, work: &Path) -> Result<(Guest, [PathBuf; 2])> {
     let kernel = Kernel::require(source, platform)?;
-    let example = module::example(&kernel, work)?;
-    let modules = module::stock_and_counter(&kernel, work)?;
+    let folder = kbuild::example(&kernel, work)?;
+    let modules = kbuild::stock_and_counter(&kernel, work)?;
     let guest = Guest::new(kernel, modules)?;
-    case("build", &guest, "xor.ko", module::check_size(&example));
-    Ok((guest, example))
+    for module in Module::BOTH {
+        case("build", &guest, module, "", drop_in::check(&guest.kernel, module, &folder));
+    }
+    Ok((guest, kbuild::both_in(&folder)))
 }
 
-fn case(kind: &str, guest: &Guest, detail: &str, outcome: Result<String>) {
+fn case(kind: &str, guest: &Guest, module: Module, detail: &str, outcome: Result<String>) {
     let (platform, version) = (guest.kernel.platform.name(), &guest.kernel.source.version);
-    report::case(&format!("{kind:5} {platform:4} {version:8} {detail:17}"), outcome);
+    let module = module.name();
+    report::case(&format!("{kind:5} {platform:4} {version:8} {module:8} {detail:17}"), outcome);
 }

@@ -68,6 +68,12 @@ impl Source {
     pub fn has_lib_raid(&self) -> bool {
         self.path.join("lib/raid/xor").exists()
     }
+
+    /// Whether lib/raid has `option`. Its tests and benchmarks came one by one, from 7.1 to 7.3.
+    pub fn lib_raid_has(&self, option: &str) -> bool {
+        let menu = std::fs::read_to_string(self.path.join("lib/raid/Kconfig")).unwrap_or_default();
+        menu.lines().any(|line| line.strip_prefix("config ") == Some(option))
+    }
 }
 
 /// Of lines such as `linux-source-7.3`, the one with the highest last number.

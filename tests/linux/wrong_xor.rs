@@ -1,6 +1,6 @@
 //! Takes the place of the example's `xor_main.rs`, to show that the tests notice wrong parity.
 
-#[path = "../../examples/linux/entry_points.rs"]
+#[path = "../../examples/linux/xor_entry_points.rs"]
 mod entry_points;
 
 use kernel::prelude::*;
