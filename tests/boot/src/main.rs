@@ -24,6 +24,7 @@ mod machine;
 #[path = "../../common/oracle.rs"]
 mod oracle;
 #[expect(unused_attributes, reason = "`no_std` applies only where the example is the crate")]
+#[clippy::msrv = "1.85"]
 #[path = "../../../examples/raid.rs"]
 mod raid;
 #[path = "../../common/raid6_oracle.rs"]
