@@ -68,8 +68,10 @@ pub struct Hosted {
     /// It links, and brings the C library.
     pub gcc: Tool,
     pub qemu_user: Tool,
-    /// Each CPU model, and the templates that the suite must be seen to test on it.
+    /// Each CPU model, and the XOR templates that the suite must be seen to test on it.
     pub cpus: &'static [(&'static str, &'static [&'static str])],
+    /// The same for RAID 6, on each of them. QEMU's GFNI is not to be counted on.
+    pub raid6: &'static [&'static str],
 }
 
 const fn qemu_user(program: &'static str) -> Tool {
@@ -82,6 +84,7 @@ pub const NO_SIMD: Hosted = Hosted {
     gcc: Tool::with_libc("powerpc-linux-gnu-gcc", "gcc-powerpc-linux-gnu libc6-dev-powerpc-cross"),
     qemu_user: qemu_user("qemu-ppc"),
     cpus: &[("750", &["32regs"])],
+    raid6: &["int"],
 };
 
 const QEMU_X86: &str = "qemu-system-x86";
@@ -108,6 +111,7 @@ const X86_ROW: Row = Row {
         gcc: Tool::with_libc("i686-linux-gnu-gcc", "gcc-i686-linux-gnu libc6-dev-i386-cross"),
         qemu_user: qemu_user("qemu-i386"),
         cpus: &[("max", &["pII_mmx", "p5_mmx", "sse", "prefetch64-sse", "avx"])],
+        raid6: &["int", "ssse3", "avx2"],
     }],
 };
 
@@ -130,6 +134,7 @@ const AARCH64_ROW: Row = Row {
             ("max,sve-default-vector-length=32", &["neon", "eor3"]),
             ("max,sve-default-vector-length=256", &["neon", "eor3"]),
         ],
+        raid6: &["int", "neon"],
     }],
 };
 
@@ -149,6 +154,7 @@ const ARM_ROW: Row = Row {
         ),
         qemu_user: qemu_user("qemu-arm"),
         cpus: &[("cortex-a9", &["arm4regs", "neon"])],
+        raid6: &["int"],
     }],
 };
 
@@ -164,6 +170,7 @@ const LOONGARCH64_ROW: Row = Row {
         gcc: loongarch::LINKER,
         qemu_user: loongarch::QEMU_USER,
         cpus: &[("la464", &["lsx", "lasx"])],
+        raid6: &["int"],
     }],
 };
 
@@ -185,6 +192,7 @@ const RISCV64_ROW: Row = Row {
             ("rv64,v=true,vlen=128,vext_spec=v1.0", &["rvv"]),
             ("rv64,v=true,vlen=1024,vext_spec=v1.0", &["rvv"]),
         ],
+        raid6: &["int", "rvv"],
     }],
 };
 
@@ -210,6 +218,7 @@ const S390X_ROW: Row = Row {
         gcc: Tool::with_libc("s390x-linux-gnu-gcc", "gcc-s390x-linux-gnu libc6-dev-s390x-cross"),
         qemu_user: qemu_user("qemu-s390x"),
         cpus: &[("max", &["xc"])],
+        raid6: &["int"],
     }],
 };
 
@@ -229,6 +238,7 @@ const POWERPC64_ROW: Row = Row {
             ),
             qemu_user: qemu_user("qemu-ppc64le"),
             cpus: &[("power8", &["altivec"])],
+            raid6: &["int"],
         },
         Hosted {
             target: "powerpc64-unknown-linux-gnu",
@@ -239,6 +249,7 @@ const POWERPC64_ROW: Row = Row {
             qemu_user: qemu_user("qemu-ppc64"),
             // Not the 970, which has no VSX: qemu-user's `dcbz` for it breaks glibc's `memset`.
             cpus: &[("power7", &["altivec"])],
+            raid6: &["int"],
         },
     ],
 };
