@@ -56,7 +56,7 @@ fn check_bare(sh: &Shell, name: &str) -> Result<String> {
     let guest = || cargo("clippy").args(["--manifest-path", "tests/boot/Cargo.toml"]);
     let mut runs = vec![
         cargo("clippy").args(["--package", "raid-xor", "--package", "raid-xor-c"]),
-        cargo("clippy").args(users::MANIFEST).args(["--bin", "bare"]),
+        cargo("clippy").args(users::MANIFEST).args(["--bin", "bare", "--bin", "interpreted"]),
         guest(),
     ];
     // Any x86 target with 32-bit pointers will do for this, and needs no `core` of its own.

@@ -8,7 +8,7 @@ use xshell::{Cmd, Shell};
 use crate::setup::toolchain::Toolchain;
 use crate::setup::{capture, require_x86_64_linux, root, shell};
 use crate::test_log::TestLog;
-use crate::{report, users};
+use crate::{arch, report, users};
 
 const CHECKED: [&str; 3] = ["--bin", "checked", "--features=std"];
 
@@ -20,7 +20,7 @@ pub fn run() -> Result<()> {
     }
 
     let nightly = Toolchain::with_miri();
-    let under_miri = |title, case: &dyn Fn(&Toolchain) -> Result<String>| match &nightly {
+    let under_miri = |title: &str, case: &dyn Fn(&Toolchain) -> Result<String>| match &nightly {
         Ok(nightly) => report::case(title, case(nightly)),
         Err(error) => report::stopped(title, error),
     };
@@ -32,6 +32,14 @@ pub fn run() -> Result<()> {
         let tests = ["--locked", "--package", "raid-xor", "--lib", "--test", "portable"];
         Ok(TestLog::of(miri(&sh, nightly, "test")?.args(tests))?.to_string())
     });
+    // Miri finds no CPU features, so only templates that need none can run there.
+    for target in [arch::ARM, arch::S390X] {
+        under_miri(&format!("a kernel's jobs, under Miri as {target}"), &|nightly| {
+            let run = miri(&sh, nightly, "run")?.args(users::MANIFEST).args(["--bin=interpreted"]);
+            let run = run.args(["--target", target]);
+            capture(run.env("MIRI_NO_STD", "1").env("RUSTFLAGS", "-Cpanic=abort"))
+        });
+    }
     Ok(())
 }
 

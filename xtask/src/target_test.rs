@@ -14,6 +14,7 @@ pub fn run() -> Result<()> {
     let title = |target: &str, what: &str| format!("{target:34} {what}");
     report::case(&title(X32, "gives right parity"), x32_is_right());
     report::case(&title(SIXTEEN_BITS, "gives one error:"), sixteen_bits_give_one_error());
+    report::case(&title(ARMV6_LINUX, "builds as Thumb-1"), builds_as_thumb_1());
     for name in arch::INTEGER_ONLY {
         report::case(&title(name, "builds and links"), links(name));
     }
@@ -32,6 +33,7 @@ pub fn run() -> Result<()> {
 }
 
 const X32: &str = "x86_64-unknown-linux-gnux32";
+const ARMV6_LINUX: &str = "arm-unknown-linux-gnueabi";
 const SIXTEEN_BITS: &str = "msp430-none-elf";
 
 fn x32_is_right() -> Result<String> {
@@ -64,6 +66,11 @@ fn sixteen_bits_give_one_error() -> Result<String> {
     Ok(first.trim_start_matches([':', ' ']).to_owned())
 }
 
+/// Thumb-1 has few instructions and registers, but such a target still gets Arm's templates.
+fn builds_as_thumb_1() -> Result<String> {
+    assemble(&Target::require(ARMV6_LINUX)?, "thumb", "-Ctarget-feature=+thumb-mode")
+}
+
 fn links(name: &str) -> Result<String> {
     let target = Target::require(name)?;
     for opt_level in ["0", "3"] {
@@ -77,11 +84,14 @@ fn no_clash(name: &str) -> Result<String> {
     Ok(String::new())
 }
 
-/// Compiles and assembles every template, but does not link: not every Rust 1.85 has a linker.
 fn builds_with(toolchain: &Toolchain, name: &str) -> Result<String> {
-    let sh = shell()?;
-    let rustflags = ["-Dwarnings", "-Cpanic=abort", "-Clinker=true"];
-    let target = Target::require_for(toolchain.clone(), name)?;
-    let cargo = target.cargo(&sh, "build", &root().join("target/users/oldest"), &rustflags);
+    assemble(&Target::require_for(toolchain.clone(), name)?, "oldest", "-Dwarnings")
+}
+
+/// Compiles and assembles every template, but does not link: not every target has a linker here.
+fn assemble(target: &Target, folder: &str, rustflag: &str) -> Result<String> {
+    let (sh, target_dir) = (shell()?, root().join("target/users").join(folder));
+    let cargo =
+        target.cargo(&sh, "build", &target_dir, &[rustflag, "-Cpanic=abort", "-Clinker=true"]);
     capture(cargo.args(users::MANIFEST).args(["--bin", "bare"]))
 }
