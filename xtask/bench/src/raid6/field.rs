@@ -18,18 +18,16 @@ pub fn against_peers(cell: &Cell, lib: &Libraries) -> Option<Field> {
         _ => ours::template::<HostFpu>(cell.template)?,
     };
     let safe = || ours::safe(cell, template);
-    let c = |library: anyhow::Result<_>| {
-        ours::c(cell, template.name(), library.expect("the C library has RAID 6"))
-    };
+    let c = |library| ours::c(cell, template.name(), library);
     let (ours, peers) = match cell.suite {
         // For the host, the compiler would turn integer code into SSE.
-        Suite::Hot if cell.template == Some("int") => (c(lib.kernel_c()), peers(cell, lib)),
+        Suite::Hot if cell.template == Some("int") => (c(lib.kernel_c), peers(cell, lib)),
         Suite::Hot | Suite::Guard | Suite::Cold | Suite::Grid | Suite::Random => {
             (safe(), peers(cell, lib))
         }
         Suite::Raw => (ours::raw(cell, template), vec![safe()]),
-        Suite::C => (c(lib.kernel_c()), vec![safe()]),
-        Suite::CHosted => (c(lib.hosted_c()), vec![safe()]),
+        Suite::C => (c(lib.kernel_c), vec![safe()]),
+        Suite::CHosted => (c(lib.hosted_c), vec![safe()]),
         Suite::Scrub if cell.damage.is_none() => (ours::scrub(cell, template), vec![safe()]),
         Suite::Scrub => {
             let clean = Cell { damage: None, ..*cell };

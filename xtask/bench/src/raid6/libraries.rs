@@ -13,8 +13,10 @@ type Buffers = *const *mut u8;
 pub struct Libraries {
     pub isal: &'static Library,
     pub linux: Linux,
-    soft_float: &'static Library,
-    hosted: &'static Library,
+    /// The soft-float archive, under a guard whose callbacks do nothing.
+    pub kernel_c: CInterface,
+    /// The archive for user programs.
+    pub hosted_c: CInterface,
 }
 
 #[derive(Clone, Copy)]
@@ -28,25 +30,17 @@ pub struct CInterface {
 
 impl Libraries {
     pub fn load(&Shared { isal, linux_raid6, soft_float, hosted, .. }: &Shared) -> Result<Self> {
-        Ok(Self { isal, linux: Linux::load(linux_raid6)?, soft_float, hosted })
-    }
-
-    /// The soft-float archive, under a guard whose callbacks do nothing.
-    pub fn kernel_c(&self) -> Result<CInterface> {
-        type Init = unsafe extern "C" fn(&Guard) -> c_int;
-        // SAFETY: it holds our C interface, and this is the signature in raid_xor.h.
+        type InitWithGuard = unsafe extern "C" fn(&Guard) -> c_int;
+        // SAFETY: both hold our C interface, and these are the signatures in raid_xor.h.
         unsafe {
-            self.soft_float.get::<Init>("raid_xor_raid6_init_with_guard")?(&NO_GUARD);
-            CInterface::load(self.soft_float)
-        }
-    }
-
-    /// The archive for user programs.
-    pub fn hosted_c(&self) -> Result<CInterface> {
-        // SAFETY: it holds our C interface, and this is the signature in raid_xor.h.
-        unsafe {
-            self.hosted.get::<unsafe extern "C" fn()>("raid_xor_raid6_init")?();
-            CInterface::load(self.hosted)
+            soft_float.get::<InitWithGuard>("raid_xor_raid6_init_with_guard")?(&NO_GUARD);
+            hosted.get::<unsafe extern "C" fn()>("raid_xor_raid6_init")?();
+            Ok(Self {
+                isal,
+                linux: Linux::load(linux_raid6)?,
+                kernel_c: CInterface::load(soft_float)?,
+                hosted_c: CInterface::load(hosted)?,
+            })
         }
     }
 }
