@@ -11,6 +11,7 @@ permissions:
 env:
   # A case that lacks a tool or a download fails. Only what the runner's CPU cannot run is skipped.
   RAID_XOR_NO_SKIPS: 1
+  CARGO_INCREMENTAL: 0
 
 jobs:
   xtask:

@@ -12,8 +12,8 @@ use crate::arch::Arch;
 use crate::setup::bochs::BOCHS;
 use crate::setup::tool::Tool;
 
-/// A boot takes a second or two, and much longer only on a very busy machine.
-const DEADLINE: Duration = Duration::from_secs(60);
+/// Most boots take a second or two. Bochs takes far longer, and under `test --all` it shares its core.
+const DEADLINE: Duration = Duration::from_secs(240);
 
 /// UEFI firmware, which QEMU looks for by this name.
 pub const OVMF: Tool = Tool::probed("OVMF.fd", "ovmf", qemu_has_ovmf);
