@@ -20,8 +20,8 @@ read_array() {
 
 rebuild_both() {
 	echo recover >$md/sync_action
-	# Polling would take time from md, as there is one CPU.
-	mdadm --wait $array
+	# This sleeps until the kernel logs that line. Polling would take time from md, on this one CPU.
+	grep -q 'md0: recover.* done' /dev/kmsg
 }
 
 insmod /modules/brd.ko rd_nr=8 rd_size=66560
