@@ -48,8 +48,7 @@ impl Source {
         let path = cached("linux-source-7", |folder| {
             let suite = Suite::open(BACKPORTS)?;
             let names = suite.apt("apt-cache").args(["pkgnames", "linux-source-7."]).read()?;
-            let name = newest(&names)
-                .with_context(|| Skip::Missing(format!("{BACKPORTS} has no Linux 7.x")))?;
+            let name = newest(&names)?;
             let root = tempfile::tempdir()?;
             suite.unpack(&[name], root.path())?;
             extract(&root.path().join(format!("usr/src/{name}.tar.xz")), folder)
@@ -77,9 +76,10 @@ impl Source {
 }
 
 /// Of lines such as `linux-source-7.3`, the one with the highest last number.
-fn newest(names: &str) -> Option<&str> {
+fn newest(names: &str) -> Result<&str> {
     let numbered = |name| Some((str::rsplit_once(name, '.')?.1.parse::<u32>().ok()?, name));
-    Some(names.lines().filter_map(numbered).max()?.1)
+    let newest = names.lines().filter_map(numbered).max();
+    Ok(newest.with_context(|| Skip::Missing(format!("{BACKPORTS} has no Linux 7.x")))?.1)
 }
 
 fn extract(archive: &Path, folder: &Path) -> Result<()> {
@@ -92,6 +92,11 @@ fn extract(archive: &Path, folder: &Path) -> Result<()> {
 #[test]
 fn versions_are_compared_as_numbers() {
     let names = "linux-source-7.9\nlinux-source-7.10\nlinux-source-7.11-rc\nlinux-source-7.2";
-    assert_eq!(newest(names), Some("linux-source-7.10"));
-    assert_eq!(newest(""), None);
+    assert_eq!(newest(names).unwrap(), "linux-source-7.10");
+}
+
+/// CI accepts only `Skip::Impossible`.
+#[test]
+fn a_mirror_without_linux_7_fails_in_ci() {
+    assert!(matches!(newest("").unwrap_err().downcast_ref(), Some(Skip::Missing(_))));
 }
