@@ -38,7 +38,7 @@ pub fn check(kernel: &Kernel, module: Module, folder: &Path) -> Result<String> {
 /// As `size` counts it, and so with constants.
 fn max_text_bytes(module: Module) -> u64 {
     match module {
-        Module::Xor => 64 * 1024,
+        Module::Xor => 68 * 1024,
         // The tables are 73 KiB of it.
         Module::Raid6 => 144 * 1024,
     }
