@@ -344,12 +344,14 @@ pub fn xor_force(template: &'static XorBlockTemplate) {
 /// the MMU is on.
 ///
 /// ```
+/// # #[cfg(feature = "std")] {
 /// use raid_xor::{CALIBRATION_SCRATCH, arch_xor_init, calibrate_xor_blocks, shim, xor_unforce};
 ///
 /// let chosen = arch_xor_init::<shim::HostFpu>().chosen();
 /// xor_unforce();
 /// let report = calibrate_xor_blocks(shim::clock(), &mut [0; CALIBRATION_SCRATCH])?;
 /// assert!(report.results().any(|(template, _)| template.name() == chosen.name()));
+/// # }
 /// # Ok::<(), raid_xor::XorError>(())
 /// ```
 pub fn xor_unforce() {
@@ -382,10 +384,12 @@ pub fn xor_find(name: &str) -> Option<&'static XorBlockTemplate> {
 /// candidate take less than eight ticks, the choice stays as it was, and the report says so.
 ///
 /// ```
+/// # #[cfg(feature = "std")] {
 /// use raid_xor::{CALIBRATION_SCRATCH, calibrate_xor_blocks, shim};
 ///
 /// let report = calibrate_xor_blocks(shim::clock(), &mut [0; CALIBRATION_SCRATCH])?;
 /// println!("{report}");
+/// # }
 /// # Ok::<(), raid_xor::XorError>(())
 /// ```
 ///

@@ -22,7 +22,7 @@ const GROWTH: usize = 16;
 ///
 /// Faulty memory may read right the second time. A mismatch once seen is still reported, at the
 /// start of the shortest span that showed it.
-#[inline]
+#[inline(always)]
 pub(crate) fn first_bad_unit(
     mut bad: Span,
     BadFrom(mut clean_until): BadFrom,
@@ -59,7 +59,7 @@ impl BadSectors {
     ///
     /// It tries one sector, and then ever more at once. So a run of bad sectors is read only once,
     /// and a clean stripe takes only a few probes.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn next(
         &mut self,
         mut probe: impl FnMut(Span) -> Result<(), BadFrom>,

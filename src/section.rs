@@ -76,7 +76,14 @@ pub(crate) unsafe fn in_sections<G: FpuGuard, E>(
     while longest >= 2 * LINE && left.len() > 0 {
         let part = Span { end: left.start.wrapping_add(left.first_cut(longest)), ..*left };
         // SAFETY: the caller vouches for `registers` and `work`.
-        match unsafe { in_one_section(guard.as_mut(), registers, || work(part)) } {
+        match unsafe {
+            in_one_section(
+                guard.as_mut(),
+                registers,
+                #[inline(always)]
+                || work(part),
+            )
+        } {
             Some(outcome) => outcome?,
             None => break,
         }

@@ -37,7 +37,8 @@ fn a_boot_from_start_to_finish() {
     let init = unsafe { arch_xor_init_unguarded(Cpu::detect()) };
     assert!(std::ptr::eq(init.chosen(), xor_active()));
     assert_eq!(init.chosen().name(), arch_xor_init::<HostFpu>().chosen().name());
-    assert_eq!(init.features(), Cpu::detect().features());
+    let only_for_raid6 = Features::SSSE3 | Features::AVX2 | Features::GFNI;
+    assert_eq!(init.features(), Cpu::detect().features() - only_for_raid6);
     xor_unforce();
     let report = calibrate_xor_blocks(shim::clock(), &mut [0; CALIBRATION_SCRATCH]).unwrap();
     let raced: Vec<_> = report.results().map(|(template, _)| template.name()).collect();

@@ -376,7 +376,7 @@ fn the_save_code_claims_no_registers_of_another_architecture() {
         RegisterSet::Xmm,
         RegisterSet::Neon,
         RegisterSet::Lsx,
-        RegisterSet::Rvv,
+        RegisterSet::RvvFew,
         RegisterSet::Altivec,
     ]
     .map(SavingFpu::supports);

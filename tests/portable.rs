@@ -2,12 +2,15 @@
 
 #[path = "common/oracle.rs"]
 mod oracle;
+#[path = "common/raid6_oracle.rs"]
+mod raid6_oracle;
 
 use std::mem::MaybeUninit;
 
 use oracle::Framed;
 use raid_xor::shim::{HostFpu, SavingFpu};
 use raid_xor::{KernelFpu, XorBlockTemplate, arch_xor_init, raw, xor_force, xor_templates};
+use raid6_oracle::{Bench, Way};
 
 static DERIVED: XorBlockTemplate = XorBlockTemplate::new("derived", |dest, srcs| {
     for src in srcs {
@@ -45,5 +48,18 @@ fn init_and_every_way_into_every_job() {
             parity.assume_init()
         };
         assert_eq!(parity, noise[..75]);
+    }
+}
+
+#[test]
+fn every_raid6_job() {
+    for (len, count, way) in [(0, 3, Way::Safe), (43, 5, Way::Safe), (35, 4, Way::Raw)] {
+        let mut frames = vec![vec![0; len + 2]; count];
+        let mut members: Vec<_> =
+            frames.iter_mut().map(|frame| Framed { frame, window: 1..1 + len }).collect();
+        let (mut p, mut q) = (vec![0; len], vec![0; len]);
+        let outcome =
+            Bench { members: &mut members, expected: [&mut p, &mut q], way, seed: 1 }.verify();
+        assert_eq!(outcome, Ok(()), "{count} members of {len} bytes");
     }
 }

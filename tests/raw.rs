@@ -2,13 +2,14 @@
 
 mod common;
 
+use std::pin::pin;
 use std::sync::Mutex;
 
 use common::oracle::Way;
 use common::{Place, Stripe, built_in, bytewise, noise};
 use memmap2::MmapRaw;
 use raid_xor::shim::{HostFpu, SavingFpu};
-use raid_xor::{KernelFpu, XorBlockTemplate, raw, xor_force};
+use raid_xor::{Cpu, Features, FpuGuard, KernelFpu, RegisterSet, XorBlockTemplate, raw, xor_force};
 
 static DERIVED: XorBlockTemplate = XorBlockTemplate::new("derived", bytewise);
 
@@ -50,6 +51,22 @@ fn every_job_matches_the_oracle() {
 fn jobs_stay_right_once_every_cpu_is_assumed_enabled() {
     // SAFETY: the operating system sets all its CPUs up alike.
     unsafe { KernelFpu::assume_all_cpus_enabled() };
+    // If sections stopped opening, scalar code would still give the right bytes.
+    let features = Cpu::detect().features();
+    for (feature, registers) in [
+        (Features::SSE, RegisterSet::Xmm),
+        (Features::AVX, RegisterSet::Ymm),
+        (Features::AVX512F, RegisterSet::Zmm),
+    ] {
+        if features.contains(feature) && SavingFpu::supports(registers) {
+            let mut guard = pin!(SavingFpu::default());
+            // SAFETY: the CPU has the registers, and `end` follows a `begin` that succeeds.
+            unsafe {
+                assert!(guard.as_mut().begin(registers), "{registers:?}");
+                guard.end(registers);
+            }
+        }
+    }
     with_each_template(|template| common::verify(template, 4099, 3).unwrap());
 }
 

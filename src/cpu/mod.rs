@@ -14,10 +14,12 @@ use crate::fpu::{FpuGuard, RegisterSet};
 /// Proof that this machine can run some [`Features`]. Safe code can only detect it, or weaken it.
 ///
 /// ```
+/// # #[cfg(feature = "std")] {
 /// use raid_xor::{Cpu, Features, arch_xor_init_with, shim::HostFpu, xor_find};
 ///
 /// arch_xor_init_with::<HostFpu>(Cpu::detect().without(Features::AVX512F));
 /// assert!(xor_find("avx512").is_none());
+/// # }
 /// ```
 // Invariant: this machine can run whatever the facts call usable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,15 +6,16 @@ use core::mem::MaybeUninit;
 use super::fold::fold_until_few_are_left;
 use super::run::without_guard;
 use super::{Job, MAX_PIECE, is_one_piece, worth_aligning};
-use crate::pass::dispatch::{self, Checker, LoopTable};
+use crate::pass::dispatch::{Checker, LoopTable, with_a_line};
 use crate::pass::scalar::Fallback;
 use crate::pass::{Inputs, LINE, Span, XorLoop, first_line};
 use crate::search::BadFrom;
 
 /// The stack that a check may take for partial sums beside a guard's save area, and without one.
-/// One line of it is lost in aligning the rest.
-pub(crate) const LITTLE_ROOM: usize = 256 + LINE;
-pub(crate) const MUCH_ROOM: usize = 1024 + LINE;
+/// One line more
+/// is for the loop's residue, and one is lost in aligning them.
+pub(crate) const LITTLE_ROOM: usize = 256 + 2 * LINE;
+pub(crate) const MUCH_ROOM: usize = 1024 + 2 * LINE;
 
 /// Whether `bufs` XOR to zero over `span`. To be valid, it needs at least one buffer.
 ///
@@ -28,6 +29,7 @@ pub(crate) struct Check<'a, const ROOM: usize> {
 
 impl<const ROOM: usize> Job for Check<'_, ROOM> {
     type Stop = BadFrom;
+    const KEEPS_SUMS_ON_STACK: bool = true;
 
     #[inline(always)]
     fn span(&self) -> Span {
@@ -51,30 +53,29 @@ impl<const ROOM: usize> Job for Check<'_, ROOM> {
         // The checker runs wherever `L` does.
         let is_clean = unsafe {
             let (first, rest) = self.bufs.split_first();
-            dispatch::xors_to_zero::<Checker<L>>(first, rest, self.span)
+            with_a_line(|room| LoopTable::of::<L>().xors_to_zero(room, first, rest, self.span))
         };
         if is_clean { Ok(()) } else { Err(BadFrom(self.span.start)) }
     }
 
-    /// A frame of its own keeps the room off the stack of other checks.
-    #[inline(never)]
+    #[inline(always)]
     unsafe fn in_pieces(&self, mut span: Span, loops: &LoopTable) -> Result<(), BadFrom> {
         let mut room = MaybeUninit::<[u8; ROOM]>::uninit();
-        let room = first_line(&mut room);
-        let longest = if self.bufs.len() > loops.max_checked { ROOM - LINE } else { MAX_PIECE };
+        let residue = first_line(&mut room);
+        let longest = if self.bufs.len() > loops.max_checked { ROOM - 2 * LINE } else { MAX_PIECE };
         // SAFETY: a valid check has a buffer.
         let (first, rest) = unsafe { self.bufs.split_first() };
         let anchor = worth_aligning(first, rest);
         while let Some(piece) = span.take_piece(longest, anchor) {
             // A loop adds the piece's offset to every buffer, so take it off beforehand.
-            let (sums, mut rest) = (room.wrapping_sub(piece.start), rest);
+            let (sums, mut rest) = (residue.wrapping_add(LINE).wrapping_sub(piece.start), rest);
             // SAFETY: a piece lies within `span`, and is all of it or at least a line. `sums` is
             // used only if there are too many buffers for one pass. Then the piece fits the room,
             // and the first pass fills it before any reads it.
             let is_clean = unsafe {
                 let most = loops.max_checked;
                 let first = fold_until_few_are_left(sums, first, &mut rest, most, piece, loops);
-                (loops.xors_to_zero)(first, rest, piece)
+                loops.xors_to_zero(residue, first, rest, piece)
             };
             if !is_clean {
                 return Err(BadFrom(piece.start));
@@ -85,7 +86,7 @@ impl<const ROOM: usize> Job for Check<'_, ROOM> {
 
     #[inline(always)]
     unsafe fn in_scalar(self, span: Span) -> Result<(), BadFrom> {
-        // Taking the fields one by one keeps them in registers, here and in the other jobs.
+        // Taking the fields one by one keeps them in registers.
         #[cold]
         #[inline(never)]
         unsafe fn by_fields(bufs: Inputs<'_>, span: Span) -> Result<(), BadFrom> {

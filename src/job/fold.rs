@@ -2,7 +2,6 @@
 
 use core::convert::Infallible;
 
-use super::run::without_guard;
 use super::{Job, MAX_PIECE, is_one_piece, worth_aligning};
 use crate::pass::dispatch::{self, LoopTable, Pass};
 use crate::pass::scalar::Fallback;
@@ -149,9 +148,16 @@ impl Job for Fold<'_> {
     unsafe fn in_scalar(self, span: Span) -> Result<(), Infallible> {
         #[cold]
         #[inline(never)]
-        unsafe fn by_fields(dest: *mut u8, first: *const u8, rest: Inputs<'_>, span: Span) {
-            // SAFETY: this is part of a valid job, and the fallback takes any length.
-            let Ok(()) = unsafe { without_guard::<Fallback, _>(Fold { dest, first, rest, span }) };
+        unsafe fn by_fields(dest: *mut u8, first: *const u8, mut rest: Inputs<'_>, span: Span) {
+            // Integer code is too slow to gain from pieces, and has little stack beside a guard.
+            let loops = LoopTable::of::<Fallback>();
+            // SAFETY: this is part of a valid job, the fallback takes any length, and what is left
+            // fits one pass.
+            unsafe {
+                let first =
+                    fold_until_few_are_left(dest, first, &mut rest, loops.max_folded, span, loops);
+                (loops.fold)(dest, first, rest, span);
+            }
         }
         // SAFETY: the job is valid over `span`.
         unsafe { by_fields(self.dest, self.first, self.rest, span) };

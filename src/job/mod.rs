@@ -1,7 +1,7 @@
 //! One XOR job: cuts it into sections, pieces and passes that a loop can run, for all templates
 //! alike. It uses `section`, `search`, `pass` and `fpu`.
 //!
-//! [`run()`] is the way in. It decides where the job runs, and then calls one of three methods:
+//! [`run_loop`] decides where the job runs, and then calls one of three methods:
 //!
 //! | The job | Goes to |
 //! |---|---|
@@ -16,7 +16,7 @@ mod update;
 
 pub(crate) use check::{Check, LITTLE_ROOM, MUCH_ROOM};
 pub(crate) use fold::Fold;
-pub(crate) use run::run;
+pub(crate) use run::{run, run_loop};
 pub(crate) use update::Update;
 
 use crate::pass::dispatch::LoopTable;
@@ -35,6 +35,9 @@ const MAX_PIECE: usize = 256 * 1024;
 pub(crate) trait Job: Copy {
     /// What can end the job early: a check's mismatch. The jobs that write always finish.
     type Stop;
+
+    /// Whether a job with too many buffers for one pass has nowhere else for its partial sums.
+    const KEEPS_SUMS_ON_STACK: bool = false;
 
     fn span(&self) -> Span;
 
@@ -72,10 +75,22 @@ pub(crate) trait Job: Copy {
     ///
     /// The job must be valid, and `span` must lie within its own.
     unsafe fn in_scalar(self, span: Span) -> Result<(), Self::Stop>;
+
+    /// Does whatever a loop has left, from the offset `start` on.
+    ///
+    /// # Safety
+    ///
+    /// The job must be valid, and `start` must lie within its span or at the end.
+    #[inline(always)]
+    unsafe fn finish_from(self, start: usize) -> Result<(), Self::Stop> {
+        let left = Span { start, ..self.span() };
+        // SAFETY: that is a part of the job's span.
+        if left.len() == 0 { Ok(()) } else { unsafe { self.in_scalar(left) } }
+    }
 }
 
 /// The buffer to align pieces to: `own`, unless the last two sources agree on another alignment.
-#[inline]
+#[inline(always)]
 fn worth_aligning(own: *const u8, rest: Inputs<'_>) -> *const u8 {
     match (rest.get(rest.len().wrapping_sub(2)), rest.get(rest.len().wrapping_sub(1))) {
         (Some(a), Some(b)) if a.addr() % LINE == b.addr() % LINE => b,

@@ -3,7 +3,6 @@
 use core::convert::Infallible;
 
 use super::Job;
-use super::run::without_guard;
 use crate::pass::dispatch::{self, Checker, LoopTable};
 use crate::pass::scalar::Fallback;
 use crate::pass::{Span, XorLoop};
@@ -53,15 +52,8 @@ impl Job for Update {
 
     #[inline(always)]
     unsafe fn in_scalar(self, span: Span) -> Result<(), Infallible> {
-        #[cold]
-        #[inline(never)]
-        unsafe fn by_fields(parity: *mut u8, data: *mut u8, new: *const u8, span: Span) {
-            // SAFETY: this is part of a valid job, and the fallback takes any length.
-            let Ok(()) =
-                unsafe { without_guard::<Fallback, _>(Update { parity, data, new, span }) };
-        }
-        // SAFETY: the job is valid over `span`.
-        unsafe { by_fields(self.parity, self.data, self.new, span) };
+        // SAFETY: the job is valid over `span`, and the fallback takes any length.
+        unsafe { dispatch::update::<Checker<Fallback>>(self.parity, self.data, self.new, span) };
         Ok(())
     }
 }

@@ -2,6 +2,7 @@
 
 use core::mem::MaybeUninit;
 
+use super::scalar::WORD;
 use super::{
     CHECK, FOLD, Inputs, LINE, Op, STREAM, Span, UPDATE, WIDEST_PASS, XorLoop, first_line, scalar,
 };
@@ -36,7 +37,7 @@ pub(crate) struct LoopTable {
     pub(crate) max_checked: usize,
     pub(crate) fold: Pass,
     pub(crate) stream: Pass,
-    pub(crate) xors_to_zero: unsafe fn(*const u8, Inputs<'_>, Span) -> bool,
+    pub(crate) check: Pass,
     pub(crate) update: unsafe fn(*mut u8, *mut u8, *const u8, Span),
 }
 
@@ -45,44 +46,54 @@ impl LoopTable {
     pub(crate) const fn of<L: XorLoop>() -> &'static Self {
         const {
             assert!(L::Shared::MIN_LEN == L::MIN_LEN && L::MIN_LEN <= LINE);
-            assert!(L::MAX_INPUTS <= WIDEST_PASS && L::RESIDUE <= LINE);
+            assert!(L::MAX_INPUTS <= WIDEST_PASS);
             &Self {
                 max_folded: L::MAX_INPUTS,
                 max_streamed: if L::STREAMS { L::MAX_STREAMED } else { 0 },
                 max_checked: Checker::<L>::MAX_INPUTS,
                 fold: pass::<L, FOLD>,
                 stream: if L::STREAMS { pass::<L, STREAM> } else { pass::<L, FOLD> },
-                xors_to_zero: xors_to_zero::<Checker<L>>,
+                check: pass::<Checker<L>, CHECK>,
                 update: update::<Checker<L>>,
             }
         }
     }
+
+    /// Whether `first` and `rest` XOR to zero over `span`.
+    ///
+    /// The loop leaves a residue for integer code to test, so that it needs no mask register and nothing
+    /// beyond SSE1. The caller supplies the `room` for that, since it may have some to spare.
+    ///
+    /// # Safety
+    ///
+    /// The loop must be usable, and take this many inputs and this span. Each input must be readable over
+    /// it. `room` must be a whole cache line that nothing else uses.
+    #[inline(always)]
+    pub(crate) unsafe fn xors_to_zero(
+        &self,
+        room: *mut u8,
+        first: *const u8,
+        rest: Inputs<'_>,
+        span: Span,
+    ) -> bool {
+        let residue = room.cast::<[usize; LINE / WORD]>();
+        // SAFETY: the residue fits the room, which is written before it is read.
+        unsafe {
+            residue.write([0; LINE / WORD]);
+            (self.check)(room, first, rest, span);
+            let mut errors = 0;
+            for word in &*residue {
+                errors |= word;
+            }
+            errors == 0
+        }
+    }
 }
 
-/// Whether `first` and `rest` XOR to zero over `span`.
-///
-/// # Safety
-///
-/// `L` must be usable, and take this many inputs and this span. Each input must be readable over it.
-#[inline(never)]
-pub(crate) unsafe fn xors_to_zero<L: XorLoop>(
-    first: *const u8,
-    rest: Inputs<'_>,
-    span: Span,
-) -> bool {
-    // The loop leaves a residue for integer code to test, so that it needs no mask register and
-    // nothing beyond SSE1. One that straddled two lines would be slow to read back.
-    let mut room = MaybeUninit::<[u8; 2 * LINE]>::uninit();
-    let (residue, words) = (first_line(&mut room).cast::<usize>(), L::RESIDUE / size_of::<usize>());
-    // SAFETY: the room holds a whole aligned line, and each word is written before it is read.
-    unsafe {
-        // MemorySanitizer cannot see the loop's own stores.
-        for index in 0..words {
-            residue.add(index).write(0);
-        }
-        pass::<L, CHECK>(residue.cast(), first, rest, span);
-        (0..words).fold(0, |all, index| all | residue.add(index).read()) == 0
-    }
+/// Calls `work` with a cache line of stack, for [`LoopTable::xors_to_zero`].
+#[inline(always)]
+pub(crate) fn with_a_line<R>(work: impl FnOnce(*mut u8) -> R) -> R {
+    work(first_line(&mut MaybeUninit::<[u8; 2 * LINE]>::uninit()))
 }
 
 /// One pass of `L` over `first` and `rest`.
@@ -130,19 +141,20 @@ unsafe fn pass_of<L: XorLoop, const OP: Op, const N: usize>(
     spacing: usize,
     span: Span,
 ) {
-    let mut inputs = [first; N];
-    // Not a loop, which a build for size would keep, with the addresses on the stack.
+    // Neither `[first; N]` nor a loop: a build for size would keep the addresses on the stack.
+    let mut inputs = [MaybeUninit::uninit(); N];
+    inputs[0].write(first);
     macro_rules! fill {
         ($($index:literal)*) => {$(
             if const { $index < N } {
                 // SAFETY: `$index - 1 < N - 1`.
-                inputs[const { $index % N }] = unsafe { *rest.byte_add(spacing.wrapping_mul($index - 1)) };
+                inputs[const { $index % N }].write(unsafe { *rest.byte_add(spacing.wrapping_mul($index - 1)) });
             }
         )*};
     }
     fill!(1 2 3 4 5 6 7 8 9 10 11);
-    // SAFETY: `inputs` are the `N` buffers that the caller vouched for.
-    unsafe { L::pass::<OP, N>(out, inputs, span) }
+    // SAFETY: all `N` places are written, with the buffers that the caller vouched for.
+    unsafe { L::pass::<OP, N>(out, inputs.as_ptr().cast::<[*const u8; N]>().read(), span) }
 }
 
 /// An update of any length. Other passes end with a vector that overlaps the one before, but that

@@ -62,7 +62,7 @@ impl<'a> Inputs<'a> {
         (self.packed & 1 != 0).then(|| unsafe { slice::from_raw_parts(first, self.len()) })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get(self, index: usize) -> Option<*const u8> {
         let place = self.first.wrapping_byte_add(index.wrapping_mul(self.spacing()));
         // SAFETY: the list has an address at each index below its length.

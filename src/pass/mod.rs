@@ -22,7 +22,7 @@ pub(crate) const WIDEST_PASS: usize = 12;
 pub(crate) type Op = u8;
 /// Stores the sum to `out`, which may be the first input.
 pub(crate) const FOLD: Op = 0;
-/// Stores no sum, but a *residue*: [`XorLoop::RESIDUE`] bytes that are all zero if and only if the
+/// Stores no sum, but a *residue*: up to a line of bytes, which are all zero if and only if the
 /// whole sum is. `out` is the room for it, a zeroed cache line, and takes no offset from the span.
 pub(crate) const CHECK: Op = 1;
 /// The inputs are parity, data and new. Stores the sum to `out`, which is parity, and new to data.
@@ -60,9 +60,6 @@ pub(crate) unsafe trait XorLoop {
 
     /// The shortest span, at most a [`LINE`]. An [`UPDATE`] is given only whole multiples of it.
     const MIN_LEN: usize;
-
-    /// The bytes that a [`CHECK`] writes: whole words, up to a line.
-    const RESIDUE: usize;
 
     /// Does `OP` over `span`, and puts its result in `out`. Another CPU or a device may be writing to an input meanwhile.
     ///

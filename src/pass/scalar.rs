@@ -172,7 +172,6 @@ unsafe impl<const HELD: usize, const PREFETCH: bool> XorLoop for Words<HELD, PRE
 
     const MAX_INPUTS: usize = 5;
     const MIN_LEN: usize = 0;
-    const RESIDUE: usize = WORD;
 
     #[inline(always)]
     unsafe fn pass<const OP: Op, const N: usize>(

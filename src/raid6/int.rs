@@ -1,10 +1,10 @@
 //! `int`: the loop in plain integer registers, for every architecture. It treats a machine word as
-//! several bytes side by side.
+//! several bytes side by side. Unlike the vector loops, it names the very byte at which a test fails.
 
 use core::ffi::CStr;
 
 use super::Template;
-use super::field::{REDUCTION, double};
+use super::field::{REDUCTION, multiply};
 use super::job::Job;
 use super::recipe::*;
 use super::template::Raid6Loop;
@@ -43,10 +43,9 @@ unsafe impl Raid6Loop for Int {
                 if let Some(head) = span.take_up_to(head) {
                     remainder(job, RECIPE, head)?;
                 }
-                let factors = Factors::of(job);
                 while span.len() >= ABREAST * WORD {
                     let at = span.take(ABREAST * WORD).start;
-                    step::<usize, ABREAST, NEEDS_ALIGNMENT>(job, RECIPE, &factors, at)?;
+                    step::<usize, ABREAST, NEEDS_ALIGNMENT>(job, RECIPE, at)?;
                 }
             }
             if span.len() > 0 { remainder(job, RECIPE, span) } else { Ok(()) }
@@ -54,26 +53,22 @@ unsafe impl Raid6Loop for Int {
     }
 }
 
-/// Follows `recipe` in single words of any alignment and then bytes, for what other loops leave.
+/// Follows `recipe` in single words of any alignment and then bytes, for what the main loop leaves.
 ///
 /// # Safety
 ///
 /// The job must be valid over `span` for that recipe.
 #[inline(never)]
-pub(super) unsafe fn remainder(
-    job: &Job<'_>,
-    recipe: Recipe,
-    mut span: Span,
-) -> Result<(), BadFrom> {
+unsafe fn remainder(job: &Job<'_>, recipe: Recipe, mut span: Span) -> Result<(), BadFrom> {
     // Hiding the recipe keeps the optimiser from making a copy of these loops for each.
-    let (recipe, factors) = (keep_rolled(recipe), Factors::of(job));
+    let recipe = keep_rolled(recipe);
     // SAFETY: each word and byte was taken from `span`.
     unsafe {
         while span.len() >= WORD {
-            step::<usize, 1, false>(job, recipe, &factors, span.take(WORD).start)?;
+            step::<usize, 1, false>(job, recipe, span.take(WORD).start)?;
         }
         while span.len() > 0 {
-            step::<u8, 1, true>(job, recipe, &factors, span.take(1).start)?;
+            step::<u8, 1, true>(job, recipe, span.take(1).start)?;
         }
     }
     Ok(())
@@ -88,48 +83,46 @@ fn align_together(job: &Job<'_>) -> bool {
         .all(|&buffer| distance(buffer) == distance(job.stored_p))
 }
 
-/// A factor's products with each of a byte's eight bits.
-struct Factor([u8; 8]);
-
-struct Factors {
-    p: Factor,
-    q: Factor,
-}
-
-impl Factors {
-    #[inline(always)]
-    fn of(job: &Job<'_>) -> Self {
-        Self { p: Factor::new(job.p_factor), q: Factor::new(job.q_factor) }
+/// Each factor's products with a byte's eight bits.
+static PRODUCTS: [[u8; 8]; 256] = {
+    let (mut products, mut entry) = ([[0; 8]; 256], 0);
+    while entry < 256 * 8 {
+        products[entry / 8][entry % 8] = multiply((entry / 8) as u8, 1 << (entry % 8));
+        entry += 1;
     }
-}
+    products
+};
 
-impl Factor {
-    #[inline(always)]
-    fn new(mut factor: u8) -> Self {
-        let mut products = [0; 8];
-        for product in &mut products {
-            (*product, factor) = (factor, double(factor));
-        }
-        Self(products)
+/// Multiplies each byte of `word`, a bit at a time. Masked to one bit, a byte is 0 or 1, so an integer
+/// multiplication cannot carry into its neighbour.
+#[inline(always)]
+fn multiply_each(mut word: usize, factor: u8) -> usize {
+    let mut total = 0;
+    for &product in &PRODUCTS[usize::from(factor)] {
+        total ^= (word & ONES).wrapping_mul(product.into());
+        word >>= 1;
     }
-
-    /// Multiplies each byte of `word`. Masked to one bit, a byte is 0 or 1, so an integer
-    /// multiplication cannot carry into its neighbour.
-    #[inline(always)]
-    fn times(&self, mut word: usize) -> usize {
-        let mut total = 0;
-        for &product in &self.0 {
-            total ^= (word & ONES).wrapping_mul(product.into());
-            word >>= 1;
-        }
-        total
-    }
+    total
 }
 
 /// Doubles each byte of `word`.
 #[inline(always)]
 fn double_each(word: usize) -> usize {
     ((word & (0x7F * ONES)) << 1) ^ ((word >> 7) & ONES).wrapping_mul(REDUCTION.into())
+}
+
+/// Runs `$body` for each `$lane` below `$count`. A build for size would keep a loop, and with it the sums
+/// on the stack, at half the speed.
+macro_rules! each_lane {
+    ($lane:ident, $count:ident, $body:block) => {
+        each_lane!($lane, $count, $body, 0 1 2 3)
+    };
+    ($lane:ident, $count:ident, $body:block, $($index:literal)*) => {$(
+        if const { assert!($count <= 4); $index < $count } {
+            let $lane = const { $index % $count };
+            $body
+        }
+    )*};
 }
 
 /// Follows `recipe` for `N` units at offset `at`.
@@ -141,7 +134,6 @@ fn double_each(word: usize) -> usize {
 unsafe fn step<U: Unit, const N: usize, const ALIGNED: bool>(
     job: &Job<'_>,
     recipe: Recipe,
-    factors: &Factors,
     at: usize,
 ) -> Result<(), BadFrom> {
     let has = |step: Recipe| recipe & step != 0;
@@ -153,32 +145,31 @@ unsafe fn step<U: Unit, const N: usize, const ALIGNED: bool>(
     let (mut ps, mut qs, mut list) = ([0; N], [0; N], job.list());
     if let (false, [others @ .., last]) = (has(SKIPS_LOST), list) {
         // There is nothing to double yet.
-        for (lane, p) in ps.iter_mut().enumerate() {
-            *p = read(*last, lane);
-        }
+        each_lane!(lane, N, { ps[lane] = read(*last, lane) });
         (qs, list) = (if has(SUMS_Q) { ps } else { qs }, others);
     }
     for buffer in list.iter().rev() {
         let is_lost = has(SKIPS_LOST) && (job.lost[0] == buffer || job.lost[1] == buffer);
-        for lane in 0..N {
+        each_lane!(lane, N, {
             let unit: usize = if is_lost { 0 } else { read(*buffer, lane) };
             ps[lane] ^= unit;
             if has(SUMS_Q) {
                 qs[lane] = double_each(qs[lane]) ^ unit;
             }
-        }
+        });
     }
 
-    let mut errors = 0;
-    for lane in 0..N {
+    // A multiplication is long enough for a copy of it for each lane to be a waste of code.
+    let lanes = if has(SCALES_Q | P_INTO_Q) && N > 1 { keep_rolled(N) } else { N };
+    for (lane, (&p, &q)) in (0..lanes).zip(ps.iter().zip(&qs)) {
         let read_if = |step, buffer| if has(step) { read(buffer, lane) } else { 0 };
-        let mut p = ps[lane] ^ read_if(ADDS_P, job.stored_p);
-        let mut q = qs[lane] ^ read_if(ADDS_Q, job.stored_q);
+        let mut p = p ^ read_if(ADDS_P, job.stored_p);
+        let mut q = q ^ read_if(ADDS_Q, job.stored_q);
         if has(SCALES_Q) {
-            q = factors.q.times(q);
+            q = multiply_each(q, job.q_factor);
         }
         if has(P_INTO_Q) {
-            q ^= factors.p.times(p);
+            q ^= multiply_each(p, job.p_factor);
         }
         if has(Q_INTO_P) {
             p ^= q;
@@ -192,7 +183,13 @@ unsafe fn step<U: Unit, const N: usize, const ALIGNED: bool>(
             }
             if has(tests) { sum } else { 0 }
         };
-        errors |= finish(p, WRITES_P, job.out_p, TESTS_P) | finish(q, WRITES_Q, job.out_q, TESTS_Q);
+        let errors =
+            finish(p, WRITES_P, job.out_p, TESTS_P) | finish(q, WRITES_Q, job.out_q, TESTS_Q);
+        if errors != 0 {
+            // Which byte of the unit comes first in memory depends on the byte order.
+            let clean_bits = if size_of::<U>() > 1 { errors.to_le().trailing_zeros() } else { 0 };
+            return Err(BadFrom(at + lane * size_of::<U>() + clean_bits as usize / 8));
+        }
     }
-    if errors == 0 { Ok(()) } else { Err(BadFrom(at)) }
+    Ok(())
 }

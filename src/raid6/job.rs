@@ -36,15 +36,9 @@ pub(crate) struct Job<'a> {
 }
 
 /// Where a stripe's members start.
-// Invariant: there are from 1 to `ORDER` data blocks.
+// Invariant: there are from `FEWEST_MEMBERS` to `MOST_MEMBERS`.
 #[derive(Clone, Copy)]
-pub(super) struct Stripe<'a> {
-    /// The data blocks, and then P.
-    data_and_p: &'a [*const u8],
-    pub(super) data: &'a [*const u8],
-    pub(super) p: *const u8,
-    pub(super) q: *const u8,
-}
+pub(super) struct Stripe<'a>(&'a [*const u8]);
 
 /// An error unless a stripe may have `count` members, where the interface takes at most `most`.
 #[inline(always)]
@@ -60,11 +54,15 @@ impl<'a> Stripe<'a> {
     /// `most` may not be more than [`MOST_MEMBERS`].
     #[inline(always)]
     pub(super) fn of(members: &'a [*const u8], most: usize) -> Result<Self, XorError> {
-        require_count(members.len(), most)?;
-        let wrong_count = XorError::MemberCount { count: members.len(), most };
-        let (&q, data_and_p) = members.split_last().ok_or(wrong_count)?;
-        let (&p, data) = data_and_p.split_last().ok_or(wrong_count)?;
-        Ok(Self { data_and_p, data, p, q })
+        require_count(members.len(), most).map(|()| Self(members))
+    }
+
+    /// The data blocks, P and Q.
+    #[inline(always)]
+    pub(super) fn parts(self) -> (&'a [*const u8], *const u8, *const u8) {
+        // SAFETY: by the invariant there are more than two members.
+        let (data, &[p, q]) = unsafe { self.0.split_last_chunk().unwrap_unchecked() };
+        (data, p, q)
     }
 }
 
@@ -97,6 +95,12 @@ impl<'a> Job<'a> {
             core::hint::assert_unchecked(len > 0);
             core::slice::from_raw_parts(self.list_start, len as usize)
         }
+    }
+
+    /// About how many buffers the job touches, for sizing its sections.
+    #[inline(always)]
+    pub(super) fn buffers(&self) -> usize {
+        self.list().len() + 2
     }
 
     /// The sums are P and Q.
@@ -139,7 +143,7 @@ impl<'a> Job<'a> {
     /// With nothing lost there is no job.
     #[inline]
     pub(super) fn recover(stripe: Stripe<'a>, lost: &[usize]) -> Result<Option<Self>, XorError> {
-        let Stripe { data_and_p, data, p, q } = stripe;
+        let (data, p, q) = stripe.parts();
         let (p_index, count) = (data.len(), data.len() + 2);
         let (x, y) = match *lost {
             [] => return Ok(None),
@@ -151,9 +155,8 @@ impl<'a> Job<'a> {
         if y >= count {
             return Err(XorError::NoSuchMember { lost: y, count });
         }
-        // Q is not in this list, but is always written through `out_q`.
         let member =
-            |index: usize| data_and_p.get(index).map_or(null_mut(), |start| start.cast_mut());
+            |index: usize| stripe.0.get(index).map_or(null_mut(), |start| start.cast_mut());
         let lost = [x, y].map(|index| data.as_ptr().wrapping_add(index));
         let job = |kind, list| Self { lost, ..Self::new(kind, list, p, q) };
 
@@ -161,7 +164,10 @@ impl<'a> Job<'a> {
             job(Kind::RecoverQ, data)
         } else if x == y {
             // The data and P sum to zero, so any one of them is the sum of the others.
-            Self { out_p: member(x), ..job(Kind::RecoverByXor, data_and_p) }
+            Self {
+                out_p: member(x),
+                ..job(Kind::RecoverByXor, stripe.0.get(..=p_index).unwrap_or(data))
+            }
         } else if x == p_index {
             job(Kind::Generate, data)
         } else if y > p_index {
@@ -190,20 +196,29 @@ impl<'a> Job<'a> {
     /// The stripe is clean where dp and dq are both zero.
     #[inline(always)]
     pub(super) fn check(stripe: Stripe<'a>) -> Self {
-        Self::new(Kind::Check, stripe.data, stripe.p, stripe.q)
+        let (data, p, q) = stripe.parts();
+        Self::new(Kind::Check, data, p, q)
     }
 
-    /// Tests whether errors in the member `suspect` alone explain every bad byte.
+    /// Turns what [`Self::blaming`] made back into a check.
     #[inline(always)]
-    pub(super) fn blame(stripe: Stripe<'a>, suspect: usize) -> Self {
-        let (p_factor, q_factor) = match suspect.checked_sub(stripe.data.len()) {
+    pub(super) fn checking(&mut self) -> &Self {
+        self.kind = Kind::Check;
+        self
+    }
+
+    /// Turns a check into a test of whether errors in the member `suspect` alone explain every bad byte.
+    #[inline(always)]
+    pub(super) fn blaming(&mut self, suspect: usize) -> &Self {
+        (self.p_factor, self.q_factor) = match suspect.checked_sub(self.list().len()) {
             // An error e in data block z gives dp = e and dq = 2^z e, so 2^z dp + dq is zero.
             None => (power(suspect), 1),
             // One in P leaves dq zero, and one in Q leaves dp zero.
             Some(0) => (0, 1),
             Some(_) => (1, 0),
         };
-        Self { p_factor, q_factor, ..Self::new(Kind::Blame, stripe.data, stripe.p, stripe.q) }
+        self.kind = Kind::Blame;
+        self
     }
 }
 

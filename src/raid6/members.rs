@@ -7,56 +7,55 @@ use core::slice;
 use super::MAX_MEMBERS;
 use crate::error::{Buffer, XorError};
 
-/// Some buffers of one length, borrowed for `'a`.
-// Invariant: the first `count` places are written, each with the start of `len` bytes.
-pub(super) struct Members<'a> {
-    places: [MaybeUninit<*const u8>; MAX_MEMBERS],
-    count: usize,
+/// Room for a stripe's addresses.
+pub(super) type Room = [MaybeUninit<*const u8>; MAX_MEMBERS];
+pub(super) const EMPTY: Room = [MaybeUninit::uninit(); MAX_MEMBERS];
+
+/// Some buffers of one length.
+pub(super) struct Members<'r> {
+    pub(super) starts: &'r [*const u8],
     pub(super) len: usize,
-    buffers: PhantomData<&'a [u8]>,
 }
 
-// SAFETY: it stands for borrowed byte slices, which any thread may hold.
-unsafe impl Send for Members<'_> {}
-// SAFETY: a shared reference gives out only addresses.
-unsafe impl Sync for Members<'_> {}
-
-impl Members<'_> {
-    #[inline(always)]
-    pub(super) fn new() -> Self {
-        Self {
-            places: [MaybeUninit::uninit(); MAX_MEMBERS],
-            count: 0,
-            len: 0,
-            buffers: PhantomData,
-        }
-    }
-
-    /// Lists `buffers`, which must all be `len` long or, without that, as long as the first. It stops
-    /// at one too many, so that an endless iterator is an error too.
+impl<'r> Members<'r> {
+    /// Lists `buffers` at the start of `room`. They must all be `len` long or, without that, as long as
+    /// the first. It stops at one too many, so that an endless iterator is an error too.
     #[inline(always)]
     pub(super) fn gather(
-        &mut self,
+        room: &'r mut Room,
         buffers: impl Iterator<Item = *const [u8]>,
         mut len: Option<usize>,
         name: impl Fn(usize) -> Buffer,
-    ) -> Result<(), XorError> {
+    ) -> Result<Self, XorError> {
         let mut count = 0;
         for buffer in buffers {
             let too_many = XorError::MemberCount { count: MAX_MEMBERS + 1, most: MAX_MEMBERS };
-            let place = self.places.get_mut(count).ok_or(too_many)?;
+            let place = room.get_mut(count).ok_or(too_many)?;
             name(count).require_length(buffer.len(), *len.get_or_insert(buffer.len()))?;
             place.write(buffer.cast());
             count += 1;
         }
-        (self.count, self.len) = (count, len.unwrap_or(0));
-        Ok(())
+        // SAFETY: the loop has written this many places.
+        let starts = unsafe { slice::from_raw_parts(room.as_ptr().cast(), count) };
+        Ok(Self { starts, len: len.unwrap_or(0) })
     }
+}
 
-    /// Where each buffer starts.
+/// A list that a scrub keeps, of buffers that are borrowed for `'a`.
+pub(super) struct KeptList<'a>(pub(super) Room, pub(super) PhantomData<&'a [u8]>);
+
+// SAFETY: it stands for shared slices of bytes, which any thread may hold.
+unsafe impl Send for KeptList<'_> {}
+// SAFETY: a shared reference gives out only addresses.
+unsafe impl Sync for KeptList<'_> {}
+
+impl KeptList<'_> {
+    /// # Safety
+    ///
+    /// At least `count` buffers must have been gathered into the room.
     #[inline(always)]
-    pub(super) fn starts(&self) -> &[*const u8] {
-        // SAFETY: `gather` has written this many places.
-        unsafe { slice::from_raw_parts(self.places.as_ptr().cast(), self.count) }
+    pub(super) unsafe fn first(&self, count: usize) -> &[*const u8] {
+        // SAFETY: that many places are written.
+        unsafe { slice::from_raw_parts(self.0.as_ptr().cast(), count) }
     }
 }

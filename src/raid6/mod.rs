@@ -33,6 +33,7 @@
 //! An iterator is walked once, and a bad argument is found before any byte is written.
 
 // A job goes from here through raw.rs, job.rs and template.rs to a loop: int.rs or arch/*/raid6.s.
+// The functions that list their buffers are not inlined, so that the list leaves the stack with them.
 mod choice;
 #[forbid(unsafe_code)]
 pub(crate) mod field;
@@ -45,17 +46,16 @@ pub(crate) mod recipe;
 mod scrub;
 pub(crate) mod template;
 
-use core::num::NonZeroUsize;
+use core::marker::PhantomData;
 use core::ptr;
 
 pub use choice::{Report, active, force, init, init_unguarded, templates};
 pub use template::Template;
 
 use self::job::{Stripe, require_count};
-use self::members::Members;
+use self::members::{EMPTY, KeptList, Members};
+use self::scrub::Scrub;
 use crate::error::{Buffer, XorError};
-use crate::pass::Span;
-use crate::search::BadSectors;
 
 /// The most members in a stripe, P and Q included. Their addresses are listed on the stack. [`raw`]
 /// takes all 257 that RAID 6 allows.
@@ -73,18 +73,18 @@ pub const MAX_MEMBERS: usize = 64;
 /// # Errors
 ///
 /// [`XorError::LengthMismatch`] or [`XorError::MemberCount`], with nothing written.
-#[inline]
+#[inline(never)]
 pub fn generate<'a, B: AsRef<[u8]> + ?Sized + 'a>(
     p: &mut [u8],
     q: &mut [u8],
     data: impl IntoIterator<Item = &'a B>,
 ) -> Result<(), XorError> {
     Buffer::Q.require_length(q.len(), p.len())?;
-    let mut blocks = Members::new();
-    blocks.gather(shared(data), Some(p.len()), Buffer::Block)?;
-    require_count(blocks.starts().len() + 2, MAX_MEMBERS)?;
+    let mut room = EMPTY;
+    let blocks = Members::gather(&mut room, shared(data), Some(p.len()), Buffer::Block)?.starts;
+    require_count(blocks.len() + 2, MAX_MEMBERS)?;
     // SAFETY: the lengths are equal, and the borrows keep P and Q apart.
-    unsafe { raw::generate(p.as_mut_ptr(), q.as_mut_ptr(), blocks.starts(), p.len()) }
+    unsafe { raw::generate(p.as_mut_ptr(), q.as_mut_ptr(), blocks, p.len()) }
 }
 
 /// Changes P and Q to match the new contents of the data block at `index`, without the other blocks.
@@ -140,17 +140,17 @@ pub fn update(
 ///
 /// [`XorError::LengthMismatch`], [`XorError::MemberCount`], [`XorError::TooManyLost`],
 /// [`XorError::LostTwice`] or [`XorError::NoSuchMember`], with nothing written.
-#[inline]
+#[inline(never)]
 pub fn recover<'a, B: AsMut<[u8]> + ?Sized + 'a>(
     members: impl IntoIterator<Item = &'a mut B>,
     lost: &[usize],
 ) -> Result<(), XorError> {
     let buffers = members.into_iter().map(|member| ptr::from_mut(member.as_mut()).cast_const());
-    let mut members = Members::new();
-    members.gather(buffers, None, Buffer::Member)?;
-    if let Some(job) = job::Job::recover(Stripe::of(members.starts(), MAX_MEMBERS)?, lost)? {
+    let mut room = EMPTY;
+    let Members { starts, len } = Members::gather(&mut room, buffers, None, Buffer::Member)?;
+    if let Some(job) = job::Job::recover(Stripe::of(starts, MAX_MEMBERS)?, lost)? {
         // SAFETY: the lengths are equal, and each member is borrowed mutably, apart from the others.
-        unsafe { raw::write(&job, members.len) };
+        unsafe { raw::write(&job, len) };
     }
     Ok(())
 }
@@ -169,15 +169,16 @@ pub fn recover<'a, B: AsMut<[u8]> + ?Sized + 'a>(
 ///
 /// [`XorError::ParityMismatch`] with the first bad byte, [`XorError::LengthMismatch`] or
 /// [`XorError::MemberCount`].
-#[inline]
+#[inline(never)]
 pub fn check<'a, B: AsRef<[u8]> + ?Sized + 'a>(
     members: impl IntoIterator<Item = &'a B>,
 ) -> Result<(), XorError> {
-    let mut list = Members::new();
-    list.gather(shared(members), None, Buffer::Member)?;
-    require_count(list.starts().len(), MAX_MEMBERS)?;
+    let mut room = EMPTY;
+    let Members { starts, len } =
+        Members::gather(&mut room, shared(members), None, Buffer::Member)?;
+    require_count(starts.len(), MAX_MEMBERS)?;
     // SAFETY: the lengths are equal, and a check writes nothing.
-    unsafe { raw::check(list.starts(), list.len) }
+    unsafe { raw::check(starts, len) }
 }
 
 /// A sector in which P or Q disagrees with the data.
@@ -198,6 +199,9 @@ pub struct Mismatch {
 ///
 /// It repairs nothing. If you trust the suspect, [`recover`] that member's sector.
 ///
+/// The iterator holds the members' addresses, and so is nearly 600 bytes on a 64-bit target. Rust may
+/// copy it when it is moved, as by `?` or `for`. On a tight stack, borrow it where it is returned.
+///
 /// ```
 /// use raid_xor::raid6::{self, Mismatch};
 ///
@@ -210,20 +214,20 @@ pub struct Mismatch {
 /// # Errors
 ///
 /// [`XorError::LengthMismatch`], [`XorError::MemberCount`] or [`XorError::ZeroSectorSize`].
-#[inline]
+#[inline(never)]
 pub fn mismatches<'a, B: AsRef<[u8]> + ?Sized + 'a>(
     members: impl IntoIterator<Item = &'a B>,
     sector: usize,
 ) -> Result<impl Iterator<Item = Mismatch>, XorError> {
-    let sector = NonZeroUsize::new(sector).ok_or(XorError::ZeroSectorSize)?;
-    let mut list = Members::<'a>::new();
-    list.gather(shared(members), None, Buffer::Member)?;
-    require_count(list.starts().len(), MAX_MEMBERS)?;
-    let mut sectors = BadSectors { left: Span::whole(list.len), sector };
+    let mut room = EMPTY;
+    let Members { starts, len } =
+        Members::gather(&mut room, shared(members), None, Buffer::Member)?;
+    let (count, mut scrub) = (starts.len(), Scrub::new(len, sector)?);
+    require_count(count, MAX_MEMBERS)?;
+    let list = KeptList::<'a>(room, PhantomData);
     Ok(core::iter::from_fn(move || {
-        let stripe = Stripe::of(list.starts(), MAX_MEMBERS).ok()?;
-        // SAFETY: each member is `len` long and borrowed for `'a`, and the scrub keeps within that.
-        unsafe { scrub::next_mismatch(active(), stripe, &mut sectors) }
+        // SAFETY: the list has `count` members, each `len` long and borrowed for `'a`.
+        unsafe { scrub.next(Stripe::of(list.first(count), MAX_MEMBERS).ok()?) }
     }))
 }
 

@@ -29,9 +29,11 @@
 //!   wanted, the other may be a scratch page that other CPUs write too.
 
 use super::job::{Job, MOST_MEMBERS, Stripe};
-use super::{active, scrub};
+use super::scrub::{Scrub, first_bad_byte};
+use super::{Mismatch, active};
 use crate::error::XorError;
 use crate::pass::Span;
+use crate::search::BadFrom;
 
 /// Runs a job that writes, and so cannot fail.
 ///
@@ -153,12 +155,28 @@ pub unsafe fn recover(members: &[*mut u8], lost: &[usize], len: usize) -> Result
 /// Each member must be `len` bytes: see [the module](self#safety).
 #[inline]
 pub unsafe fn check(members: &[*const u8], len: usize) -> Result<(), XorError> {
-    let (template, job, whole) =
-        (active(), Job::check(Stripe::of(members, MOST_MEMBERS)?), Span::whole(len));
+    let job = Job::check(Stripe::of(members, MOST_MEMBERS)?);
     // SAFETY: the members are `len` long, and a check writes nothing.
     unsafe {
-        template.run(&job, whole).map_err(|bad| XorError::ParityMismatch {
-            offset: scrub::first_bad_byte(template, &job, whole, bad),
+        active().run(&job, Span::whole(len)).map_err(|BadFrom(start)| XorError::ParityMismatch {
+            offset: first_bad_byte(&job, Span { start, end: len }),
         })
     }
+}
+
+/// [`mismatches`](super::mismatches), for the C interface.
+///
+/// # Safety
+///
+/// Each member must be `len` bytes for as long as the result is in use.
+#[doc(hidden)]
+#[inline]
+pub unsafe fn mismatches(
+    members: &[*const u8],
+    len: usize,
+    sector: usize,
+) -> Result<impl Iterator<Item = Mismatch>, XorError> {
+    let (mut scrub, stripe) = (Scrub::new(len, sector)?, Stripe::of(members, MOST_MEMBERS)?);
+    // SAFETY: the members are `len` long, and a scrub writes nothing.
+    Ok(core::iter::from_fn(move || unsafe { scrub.next(stripe) }))
 }

@@ -3,56 +3,86 @@
 use core::num::NonZeroUsize;
 
 use super::field::{double, log_of_quotient};
+use super::int::INT;
 use super::job::{Job, Stripe};
-use super::{Mismatch, Template};
+use super::{Mismatch, active};
+use crate::error::XorError;
 use crate::pass::Span;
-use crate::search::{BadFrom, BadSectors, first_bad_unit};
+use crate::search::{BadFrom, BadSectors};
 
-/// The first bad byte in `span`, which a check has rejected.
+/// The first bad byte of `span`, at whose start a check has stopped. A vector loop stops within a few
+/// vectors of it, and integer code finds the byte itself.
+///
+/// Faulty memory may read right the second time. Then the answer is the span's start.
 ///
 /// # Safety
 ///
 /// `check` must be a check that is valid over `span`.
-#[cold]
-#[inline(never)]
-pub(super) unsafe fn first_bad_byte(
-    template: &Template,
-    check: &Job<'_>,
-    span: Span,
-    bad: BadFrom,
-) -> usize {
-    // SAFETY: the search keeps within the span that it is given.
-    first_bad_unit(span, bad, NonZeroUsize::MIN, |part| unsafe { template.run(check, part) })
+#[inline]
+pub(super) unsafe fn first_bad_byte(check: &Job<'_>, span: Span) -> usize {
+    // SAFETY: the check is valid over the span.
+    unsafe { INT.run(check, span) }.map_or_else(|BadFrom(offset)| offset, |()| span.start)
 }
 
-/// Goes on with a scrub until it finds a bad sector.
+/// A scrub under way.
+pub(super) struct Scrub {
+    sectors: BadSectors,
+    /// A failing disk spoils many sectors, so the last suspect is worth trying first.
+    last_suspect: Option<usize>,
+}
+
+impl Scrub {
+    #[inline]
+    pub(super) fn new(len: usize, sector: usize) -> Result<Self, XorError> {
+        let sector = NonZeroUsize::new(sector).ok_or(XorError::ZeroSectorSize)?;
+        Ok(Self { sectors: BadSectors { left: Span::whole(len), sector }, last_suspect: None })
+    }
+
+    /// Goes on until it finds a bad sector.
+    ///
+    /// # Safety
+    ///
+    /// Each member must be readable for the `len` bytes that the scrub was made with.
+    #[inline(always)]
+    pub(super) unsafe fn next(&mut self, stripe: Stripe<'_>) -> Option<Mismatch> {
+        // SAFETY: the search keeps within those bytes, and ends just past the bad sector.
+        unsafe {
+            let offset = next_bad_sector(stripe, &mut self.sectors)?;
+            let sector = Span { start: offset, end: self.sectors.left.start };
+            self.last_suspect = suspect_in(stripe, sector, self.last_suspect);
+            Some(Mismatch { offset, suspect: self.last_suspect })
+        }
+    }
+}
+
+/// # Safety
+///
+/// Each member must be readable over what `sectors` has left.
+#[inline(never)]
+unsafe fn next_bad_sector(stripe: Stripe<'_>, sectors: &mut BadSectors) -> Option<usize> {
+    let check = Job::check(stripe);
+    // SAFETY: a check writes nothing, and each part lies within what is left.
+    sectors.next(|part| unsafe { active().run(&check, part) })
+}
+
+/// The one member that explains all the errors in `sector`, which is bad.
 ///
 /// # Safety
 ///
-/// Each member must be readable over the span that `sectors` has left.
+/// Each member must be readable over `sector`, which must not be empty.
 #[inline(never)]
-pub(super) unsafe fn next_mismatch(
-    template: &Template,
-    stripe: Stripe<'_>,
-    sectors: &mut BadSectors,
-) -> Option<Mismatch> {
-    let check = Job::check(stripe);
-    // SAFETY: checks write nothing. The search keeps within what is left, and ends just past the bad
-    // sector, which is not empty.
+unsafe fn suspect_in(stripe: Stripe<'_>, sector: Span, likely: Option<usize>) -> Option<usize> {
+    let mut job = Job::check(stripe);
+    // SAFETY: these jobs write nothing, and a test that fails names an offset within its span.
     unsafe {
-        let offset = sectors.next(|part| template.run(&check, part))?;
-        let sector = Span { start: offset, end: sectors.left.start };
-
-        // Any bad byte names the only member that could explain them all. In a ruined sector the
-        // first will do, which saves a search.
-        let mut residues = residues_at(stripe, offset);
-        if residues == (0, 0) {
-            residues =
-                residues_at(stripe, first_bad_byte(template, &check, sector, BadFrom(offset)));
+        if likely.is_some_and(|member| active().run(job.blaming(member), sector).is_ok()) {
+            return likely;
         }
-        let suspect = blamed_by(residues, stripe.data.len())
-            .filter(|&member| template.run(&Job::blame(stripe, member), sector).is_ok());
-        Some(Mismatch { offset, suspect })
+        // Any bad byte names the only member that could explain them all.
+        let BadFrom(start) = active().run(job.checking(), sector).err()?;
+        let residues = residues_at(stripe, first_bad_byte(&job, Span { start, ..sector }));
+        let suspect = blamed_by(residues, job.list().len())?;
+        active().run(job.blaming(suspect), sector).is_ok().then_some(suspect)
     }
 }
 
@@ -64,9 +94,10 @@ pub(super) unsafe fn next_mismatch(
 unsafe fn residues_at(stripe: Stripe<'_>, at: usize) -> (u8, u8) {
     // SAFETY: this is called only for members.
     let read = |member: *const u8| unsafe { member.add(at).read_volatile() };
-    let data = stripe.data.iter().rev().map(|&block| read(block));
-    let (p, q) = data.fold((0, 0), |(p, q), byte| (p ^ byte, double(q) ^ byte));
-    (p ^ read(stripe.p), q ^ read(stripe.q))
+    let (data, stored_p, stored_q) = stripe.parts();
+    let bytes = data.iter().rev().map(|&block| read(block));
+    let (p, q) = bytes.fold((0, 0), |(p, q), byte| (p ^ byte, double(q) ^ byte));
+    (p ^ read(stored_p), q ^ read(stored_q))
 }
 
 /// The member whose error would give these residues, if there is one.

@@ -4,7 +4,7 @@ use core::ffi::CStr;
 use core::fmt;
 use core::pin::pin;
 
-use super::int::{self, Int};
+use super::int::Int;
 use super::job::Job;
 use super::recipe::{Kind, Recipe};
 use crate::cpu::Features;
@@ -103,67 +103,81 @@ impl fmt::Debug for Template {
 ///
 /// The job must be valid over `left`. This CPU must be able to run `L`, and `G` must support it.
 unsafe fn run<L: Raid6Loop, G: FpuGuard>(job: &Job<'_>, mut left: Span) -> Result<(), BadFrom> {
-    let buffers = job.list().len() + 2;
-    let streams = L::CAN_STREAM && job.kind == Kind::Generate && left.len() >= STREAM_FROM;
-    // SAFETY: the job is valid over each part of `left`. One that is worth a section has parts of a
-    // line or more, and `L` runs only inside a section for its registers.
+    // SAFETY: the job is valid over each part of `left`. One that is worth a section is a line or more.
     unsafe {
         if let Some(registers) = L::REGISTERS {
-            if is_worth_a_section::<G>(left.len(), buffers) {
-                in_sections(pin!(G::default()), registers, &mut left, buffers, |part| {
-                    in_vectors::<L>(job, part, streams)
-                })?;
+            if is_worth_a_section::<G>(left.len(), job.buffers()) {
+                left = under_guard::<L, G>(job, left, registers)?;
             }
         }
         if left.len() > 0 { sweep::<Int>(job, job.kind, left) } else { Ok(()) }
     }
 }
 
-/// Gives `L` the whole steps of `span`. In a long span they start on a cache line, since vectors that
-/// straddle two lines are slow.
+/// Does the job with `L`, and returns the part that is left for integer code. A frame of its own takes the
+/// guard off the stack before that runs.
+///
+/// # Safety
+///
+/// The job must be valid over `left`, which must be a line or more. This CPU must be able to run `L`,
+/// and `G` must support its `registers`.
+#[inline(never)]
+unsafe fn under_guard<L: Raid6Loop, G: FpuGuard>(
+    job: &Job<'_>,
+    mut left: Span,
+    registers: RegisterSet,
+) -> Result<Span, BadFrom> {
+    let streams = L::CAN_STREAM && job.kind == Kind::Generate && left.len() >= STREAM_FROM;
+    let (end, can_repeat) = (left.end, job.kind.can_repeat());
+    if !can_repeat {
+        // The last few bytes are left to integer code.
+        left.end -= left.len() % L::STEP;
+    }
+    // SAFETY: each part is a line or more of `left`, and is done inside a section for `L`'s registers.
+    // Sections are cut at whole lines, so if `left` is whole steps, each part is too.
+    unsafe {
+        in_sections(
+            pin!(G::default()),
+            registers,
+            &mut left,
+            job.buffers(),
+            |part| match can_repeat {
+                true => with_overlapping_ends::<L>(job, part, streams),
+                false => sweep::<L>(job, job.kind, part),
+            },
+        )?;
+    }
+    Ok(Span { end, ..left })
+}
+
+/// Does any span with `L`, by doing some bytes twice: a ragged end is covered by one more step that
+/// overlaps those before it. A long span's start is treated alike, so that the rest starts on a cache
+/// line, since vectors that straddle two lines are slow.
 ///
 /// # Safety
 ///
 /// `L` must be usable, and the job valid over `span`, which must be a line or more.
 #[inline(always)]
-unsafe fn in_vectors<L: Raid6Loop>(
+unsafe fn with_overlapping_ends<L: Raid6Loop>(
     job: &Job<'_>,
-    span: Span,
+    mut span: Span,
     streams: bool,
 ) -> Result<(), BadFrom> {
     let anchor = if streams { job.out_p } else { job.list()[0] };
-    let mut tail = span;
-    let head = tail.take(if span.wants_aligning(anchor) { LINE - span.skew(anchor) } else { 0 });
-    let body = tail.take(tail.len() / L::STEP * L::STEP);
-    let streams = streams && body.skew(job.out_p) == 0 && body.skew(job.out_q) == 0;
-    // SAFETY: all these spans lie within `span`, since that is a line or more. A head is cut only from
-    // a long span, so the body is not empty.
+    // SAFETY: each span given to the loop is one step or several, and lies within the caller's.
     unsafe {
-        if head.len() > 0 {
-            edge::<L>(job, head, Span { end: span.start + LINE, ..span })?;
+        if span.wants_aligning(anchor) {
+            sweep::<L>(job, job.kind, { span }.take(LINE))?;
+            span.take(LINE - span.skew(anchor));
         }
-        sweep::<L>(job, if streams { Kind::GenerateUncached } else { job.kind }, body)?;
-        if tail.len() > 0 {
-            edge::<L>(job, tail, Span { start: span.end - L::STEP, ..span })?;
+        let streams = streams && span.skew(job.out_p) == 0 && span.skew(job.out_q) == 0;
+        let kind = if streams { Kind::GenerateUncached } else { job.kind };
+        sweep::<L>(job, kind, span.take(span.len() / L::STEP * L::STEP))?;
+        if span.len() > 0 {
+            sweep::<L>(job, job.kind, Span { start: span.end - L::STEP, ..span })?;
         }
     }
     Ok(())
-}
-
-/// Does the few bytes in `exact`. If the job allows, `L` does them with some of their neighbours.
-///
-/// # Safety
-///
-/// `L` must be usable, and the job valid over `widened`, which must be whole steps and hold `exact`.
-#[inline(never)]
-unsafe fn edge<L: Raid6Loop>(job: &Job<'_>, exact: Span, widened: Span) -> Result<(), BadFrom> {
-    // SAFETY: the job is valid over both spans, and integer code takes any.
-    unsafe {
-        match job.kind.can_repeat() {
-            true => sweep::<L>(job, job.kind, widened),
-            false => int::remainder(job, job.kind as Recipe, exact),
-        }
-    }
 }
 
 /// Calls `L`'s loop for `kind`.

@@ -48,6 +48,7 @@ const fn candidate(template: &'static XorBlockTemplate) -> Entry {
 /// subsystem, apart from it:
 ///
 /// ```
+/// # #[cfg(feature = "std")] {
 /// use raid_xor::{Cpu, Registry, shim::HostFpu};
 ///
 /// static XOR: Registry = Registry::new();
@@ -56,6 +57,7 @@ const fn candidate(template: &'static XorBlockTemplate) -> Entry {
 /// let mut parity = [0; 2];
 /// XOR.active().xor_parity(&mut parity, &[&[1, 2], &[4, 4]])?;
 /// assert_eq!(parity, [5, 6]);
+/// # }
 /// # Ok::<(), raid_xor::XorError>(())
 /// ```
 ///

@@ -6,16 +6,15 @@
 use core::ptr;
 
 use super::built_in::BuiltIn;
+use super::self_test::Failure;
 use super::{Jobs, XorBlockTemplate};
-use crate::error::XorError;
-use crate::pass::dispatch::LoopTable;
+use crate::pass::dispatch::{LoopTable, with_a_line};
 use crate::pass::{Inputs, LINE, Span};
 
 /// One table of loops. Each method returns `None` if its loop does not take such arguments, and an
 /// error if the guard declines.
 #[derive(Clone, Copy)]
 pub(super) struct BareLoops<'a> {
-    name: &'static str,
     jobs: &'a BuiltIn,
     table: &'a LoopTable,
 }
@@ -27,21 +26,21 @@ pub(super) fn suit_a_loop(buffers: &[&[u8]], len: usize) -> bool {
 
 impl<'a> BareLoops<'a> {
     /// Each table that `template`'s jobs use. A user's template has none.
-    pub(super) fn of(template: &'a XorBlockTemplate) -> [Option<Self>; 2] {
-        let Jobs::BuiltIn(jobs) = &template.jobs else { return [None; 2] };
-        let ([own, shared], name) = (jobs.loops, template.name);
-        [
-            Some(Self { name, jobs, table: own }),
-            (!ptr::eq(own, shared)).then_some(Self { name, jobs, table: shared }),
-        ]
+    pub(super) fn of(template: &'a XorBlockTemplate) -> impl Iterator<Item = Self> {
+        (0..2).map_while(|index| {
+            let Jobs::BuiltIn(jobs) = &template.jobs else { return None };
+            let table = *jobs.loops.get(index)?;
+            (index == 0 || !ptr::eq(table, jobs.loops[0])).then_some(Self { jobs, table })
+        })
     }
 
+    #[inline(always)]
     pub(super) fn parity(
         &self,
         streams: bool,
         dest: &mut [u8],
         srcs: &[&[u8]],
-    ) -> Result<Option<()>, XorError> {
+    ) -> Result<Option<()>, Failure> {
         let (pass, most) = match streams {
             true if dest.as_ptr().addr() % LINE != 0 => return Ok(None),
             true => (self.table.stream, self.table.max_streamed),
@@ -54,22 +53,26 @@ impl<'a> BareLoops<'a> {
         self.run(srcs, most, len, &mut |part| unsafe { pass(dest, first.as_ptr(), rest, part) })
     }
 
-    pub(super) fn xors_to_zero(&self, bufs: &[&[u8]]) -> Result<Option<bool>, XorError> {
+    #[inline(always)]
+    pub(super) fn xors_to_zero(&self, bufs: &[&[u8]]) -> Result<Option<bool>, Failure> {
         let [first, rest @ ..] = bufs else { return Ok(None) };
         let (rest, mut is_clean) = (Inputs::of_slices(rest), true);
         let ran = self.run(bufs, self.table.max_checked, first.len(), &mut |part| {
             // SAFETY: `run` checks the count and the lengths.
-            is_clean &= unsafe { (self.table.xors_to_zero)(first.as_ptr(), rest, part) };
+            is_clean &= with_a_line(|room| unsafe {
+                self.table.xors_to_zero(room, first.as_ptr(), rest, part)
+            });
         })?;
         Ok(ran.map(|()| is_clean))
     }
 
+    #[inline(always)]
     pub(super) fn update(
         &self,
         parity: &mut [u8],
         data: &mut [u8],
         new: &[u8],
-    ) -> Result<Option<()>, XorError> {
+    ) -> Result<Option<()>, Failure> {
         if parity.len() != new.len() || data.len() != new.len() {
             return Ok(None);
         }
@@ -89,14 +92,91 @@ impl<'a> BareLoops<'a> {
         most: usize,
         len: usize,
         work: &mut dyn FnMut(Span),
-    ) -> Result<Option<()>, XorError> {
+    ) -> Result<Option<()>, Failure> {
         if inputs.len() > most || !suit_a_loop(inputs, len) {
             return Ok(None);
         }
         // SAFETY: each `work` in this file calls only a loop of this template.
         match unsafe { self.jobs.with_loops_usable(len, inputs.len() + 2, work) } {
             true => Ok(Some(())),
-            false => Err(XorError::GuardDeclined { template: self.name }),
+            false => Err(Failure::GuardDeclined),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use core::ffi::CStr;
+    use core::pin::Pin;
+
+    use super::*;
+    use crate::cpu::Features;
+    use crate::error::XorError;
+    use crate::fpu::{FpuGuard, RegisterSet};
+    use crate::pass::scalar::Fallback;
+    use crate::pass::{CHECK, FOLD, Op, STREAM, UPDATE, XorLoop};
+
+    /// Does nothing in one of its passes.
+    struct Broken<const BAD_OP: Op, const BAD_COUNT: usize>;
+
+    // SAFETY: it is integer code.
+    unsafe impl<const BAD_OP: Op, const BAD_COUNT: usize> XorLoop for Broken<BAD_OP, BAD_COUNT> {
+        const NAME: &'static CStr = c"broken";
+        const NEEDS: Features = Features::empty();
+        const REGISTERS: Option<RegisterSet> = Some(RegisterSet::Xmm);
+        type Shared = Self;
+        const MAX_INPUTS: usize = 4;
+        const MAX_STREAMED: usize = 2;
+        const MIN_LEN: usize = 1;
+
+        unsafe fn pass<const OP: Op, const N: usize>(
+            out: *mut u8,
+            inputs: [*const u8; N],
+            span: Span,
+        ) {
+            if (OP, N) != (BAD_OP, BAD_COUNT) {
+                // SAFETY: the buffers are valid over `span`.
+                unsafe { Fallback::pass::<OP, N>(out, inputs, span) }
+            }
+        }
+    }
+
+    /// No job is ever large enough for it.
+    #[derive(Default)]
+    struct Reluctant<const OPENS: bool>;
+
+    // SAFETY: the loop uses no vector register.
+    unsafe impl<const OPENS: bool> FpuGuard for Reluctant<OPENS> {
+        const MIN_SECTION_BYTES: usize = usize::MAX;
+
+        fn supports(_: RegisterSet) -> bool {
+            true
+        }
+
+        unsafe fn begin(self: Pin<&mut Self>, _: RegisterSet) -> bool {
+            OPENS
+        }
+
+        unsafe fn end(self: Pin<&mut Self>, _: RegisterSet) {}
+    }
+
+    fn self_test<const OP: Op, const COUNT: usize, const OPENS: bool>() -> Result<(), XorError> {
+        // SAFETY: integer code runs anywhere.
+        unsafe { XorBlockTemplate::built_in::<Broken<OP, COUNT>, Reluctant<OPENS>>() }.self_test()
+    }
+
+    #[test]
+    #[cfg_attr(miri, ignore = "too slow there")]
+    fn no_threshold_hides_a_broken_loop() {
+        let failed = |job| Err(XorError::SelfTestFailed { template: "broken", job });
+        assert_eq!(self_test::<FOLD, 0, true>(), Ok(()));
+        assert_eq!(self_test::<FOLD, 4, true>(), failed("xor_parity"));
+        assert_eq!(self_test::<STREAM, 2, true>(), failed("xor_parity"));
+        assert_eq!(self_test::<CHECK, 3, true>(), failed("xor_check"));
+        assert_eq!(self_test::<UPDATE, 3, true>(), failed("xor_update"));
+        assert_eq!(
+            self_test::<FOLD, 0, false>(),
+            Err(XorError::GuardDeclined { template: "broken" })
+        );
     }
 }

@@ -14,7 +14,7 @@ use core::pin::pin;
 use super::{Jobs, XorBlockTemplate};
 use crate::cpu::Cpu;
 use crate::fpu::{FpuGuard, RegisterSet, has_a_save_area};
-use crate::job::{Check, Fold, LITTLE_ROOM, MUCH_ROOM, Update, run};
+use crate::job::{Check, Fold, LITTLE_ROOM, MUCH_ROOM, Update, run, run_loop};
 use crate::pass::dispatch::{Checker, LoopTable};
 use crate::pass::{Inputs, LINE, Span, XorLoop};
 use crate::search::BadFrom;
@@ -25,7 +25,9 @@ pub(super) struct BuiltIn {
     /// `(dest, first, rest, len)`
     pub(super) fold: unsafe fn(*mut u8, *const u8, Inputs<'_>, usize),
     pub(super) update: unsafe fn(*mut u8, *mut u8, *const u8, usize),
-    pub(super) check: unsafe fn(Inputs<'_>, Span) -> Result<(), BadFrom>,
+    /// Unlike those two, it leaves the rest to its caller if its loop stops short, and returns the offset
+    /// that it got to. A scalar check would not fit on the stack beside the guard.
+    pub(super) check: unsafe fn(Inputs<'_>, Span) -> Result<usize, BadFrom>,
     // The rest is for the self-test: every table that those three use, and a way to run its loops.
     pub(super) loops: [&'static LoopTable; 2],
     registers: Option<RegisterSet>,
@@ -103,14 +105,14 @@ unsafe fn update<L: XorLoop, G: FpuGuard>(
     let Ok(()) = unsafe { run::<L, G, _>(Update { parity, data, new, span: Span::whole(len) }) };
 }
 
-unsafe fn check<L: XorLoop, G: FpuGuard>(bufs: Inputs<'_>, span: Span) -> Result<(), BadFrom> {
+unsafe fn check<L: XorLoop, G: FpuGuard>(bufs: Inputs<'_>, span: Span) -> Result<usize, BadFrom> {
     // SAFETY: the job is valid, and the CPU and the guard can run the loop.
     unsafe {
         // Integer code is slow enough to gain little from longer pieces.
         if const { L::REGISTERS.is_none() || has_a_save_area::<G>() } {
-            run::<L, G, _>(Check::<LITTLE_ROOM> { bufs, span })
+            run_loop::<L, G, _>(Check::<LITTLE_ROOM> { bufs, span })
         } else {
-            run::<L, G, _>(Check::<MUCH_ROOM> { bufs, span })
+            run_loop::<L, G, _>(Check::<MUCH_ROOM> { bufs, span })
         }
     }
 }

@@ -14,11 +14,16 @@ use core::slice;
 use super::XorBlockTemplate;
 use super::user::first_nonzero_sum;
 use crate::error::{Buffer, XorError};
+use crate::job::{Fold, Job};
 use crate::pass::{Inputs, Span, keep_rolled};
-use crate::search::{BadFrom, BadSectors};
+use crate::search::{BadFrom, BadSectors, first_bad_unit};
 
-/// The most buffers that are listed at once. PowerPC's larger frames leave less room.
-const BATCH: usize = if cfg!(target_arch = "powerpc64") { 18 } else { 22 };
+/// The most buffers that are listed at once. The larger frames of PowerPC and UEFI leave less room.
+const BATCH: usize = match (cfg!(target_arch = "powerpc64"), cfg!(target_os = "uefi")) {
+    (true, _) => 18,
+    (_, true) => 16,
+    _ => 22,
+};
 
 /// Room for the addresses of one batch.
 type Room = [MaybeUninit<*const u8>; BATCH];
@@ -84,15 +89,21 @@ where
         Ok(Inputs::of_pointers(unsafe { slice::from_raw_parts(room.as_ptr().cast(), listed) }))
     }
 
-    /// Walks to the end, checking lengths, and makes sure that a walk from `start` meets the same
-    /// buffers. Returns the tally that every later walk must have too.
+    /// Walks a clone to the end, checking lengths. Returns its tally, and the buffers' length.
+    #[inline]
+    fn count(&self) -> Result<(Tally, Option<usize>), XorError> {
+        let mut walk = self.clone();
+        while walk.next()?.is_some() {}
+        Ok((walk.tally, walk.len))
+    }
+
+    /// Learns the buffers' length, and the tally that every walk from here must end with. It walks
+    /// twice, so that clones which share a cursor are found out at once.
     #[inline(never)]
-    fn finish_and_repeat(mut self, start: &mut Self) -> Result<Tally, XorError> {
-        while self.next()?.is_some() {}
-        start.len = self.len;
-        let mut again = start.clone();
-        while again.next()?.is_some() {}
-        again.require(self.tally).map(|()| self.tally)
+    fn look_ahead(&mut self) -> Result<Tally, XorError> {
+        let (tally, len) = self.count()?;
+        self.len = len;
+        if self.count()?.0 == tally { Ok(tally) } else { Err(XorError::UnstableIterator) }
     }
 
     fn require(&self, tally: Tally) -> Result<(), XorError> {
@@ -107,50 +118,29 @@ where
         dest: &mut [u8],
         overwrites: bool,
     ) -> Result<(), XorError> {
-        let (mut room, mut walk) = (EMPTY, self.clone());
-        let batch = walk.next_batch(&mut room, 0)?;
-        // An error must come before the first write, so a wide job looks at all its sources now.
-        let tally = match batch.len() {
-            BATCH => Some(walk.finish_and_repeat(&mut self)?),
-            _ => None,
-        };
-        // SAFETY: each source is as long as `dest`, and borrowed apart from it.
-        unsafe {
-            match overwrites {
-                true => template.parity_unchecked(dest.as_mut_ptr(), batch, dest.len()),
-                false => template.gen_unchecked(dest.as_mut_ptr(), batch, dest.len()),
-            }
-            let Some(tally) = tally else { return Ok(()) };
-            self.next_batch(&mut room, 0)?;
-            self.add_the_rest(template, dest, &mut room, 0, tally)
-        }
-    }
-
-    /// XORs all the buffers that are left into `dest`, each from `offset` on.
-    ///
-    /// # Safety
-    ///
-    /// `len` must be known, and at least `offset + dest.len()`.
-    #[cold]
-    unsafe fn add_the_rest(
-        &mut self,
-        template: &XorBlockTemplate,
-        dest: &mut [u8],
-        room: &mut Room,
-        offset: usize,
-        tally: Tally,
-    ) -> Result<(), XorError> {
+        let (mut room, mut overwrites, mut tally) = (EMPTY, overwrites, None);
         loop {
-            let batch = self.next_batch(room, offset)?;
-            // SAFETY: each buffer has that many bytes from `offset`, and is borrowed apart from `dest`.
-            unsafe { template.gen_unchecked(dest.as_mut_ptr(), batch, dest.len()) };
-            if batch.len() < BATCH {
-                return self.require(tally);
+            let batch = self.next_batch(&mut room, 0)?;
+            // An error must come before the first write, so a wide job looks ahead at all its sources.
+            if batch.len() == BATCH && tally.is_none() {
+                tally = Some(self.look_ahead()?);
             }
+            // SAFETY: each source is as long as `dest`, and borrowed apart from it.
+            unsafe {
+                match overwrites {
+                    true => template.parity_unchecked(dest.as_mut_ptr(), batch, dest.len()),
+                    false => template.gen_unchecked(dest.as_mut_ptr(), batch, dest.len()),
+                }
+            }
+            if batch.len() < BATCH {
+                return tally.map_or(Ok(()), |tally| self.require(tally));
+            }
+            overwrites = false;
         }
     }
 
-    /// Checks `span` of more buffers than one batch holds, and gives the exact first bad byte.
+    /// Checks `span` of more buffers than one batch holds, and gives the exact first bad byte. It takes
+    /// scalar code, as the stack has no room for a guard beside the batch and the partial sums.
     ///
     /// # Safety
     ///
@@ -159,19 +149,50 @@ where
     #[inline(never)]
     unsafe fn check_in_batches(
         &self,
-        template: &XorBlockTemplate,
         room: &mut Room,
         span: Span,
         tally: Tally,
     ) -> Result<(), XorError> {
         let mut walks = Ok(());
         let sums = first_nonzero_sum(span, |sums, offset| {
-            if walks.is_ok() {
-                // SAFETY: the sums stand for a piece of `span` that starts at `offset`.
-                walks = unsafe { self.clone().add_the_rest(template, sums, room, offset, tally) };
+            let (span, dest, mut walk) = (Span::whole(sums.len()), sums.as_mut_ptr(), self.clone());
+            while walks.is_ok() {
+                let Ok(rest) =
+                    walk.next_batch(room, offset).inspect_err(|&error| walks = Err(error))
+                else {
+                    break;
+                };
+                // SAFETY: the sums stand for a piece of `span` that starts at `offset`, so each buffer
+                // has that many bytes from there.
+                let Ok(()) = unsafe { Fold { dest, first: dest, rest, span }.in_scalar(span) };
+                if rest.len() < BATCH {
+                    return walks = walk.require(tally);
+                }
             }
         });
         walks.and(sums.map_err(|BadFrom(offset)| XorError::ParityMismatch { offset }))
+    }
+
+    /// Goes on with a scrub of buffers that do not fit one batch, or that have changed.
+    ///
+    /// # Safety
+    ///
+    /// `len` must be known, and the scrub must end there or before.
+    #[cold]
+    #[inline(never)]
+    unsafe fn next_bad_sector(
+        &self,
+        room: &mut Room,
+        scrub: &mut BadSectors,
+        tally: Tally,
+    ) -> Option<usize> {
+        // SAFETY: each span lies within the scrub's.
+        scrub.next(|span| match unsafe { self.check_in_batches(room, span, tally) } {
+            Ok(()) => Ok(()),
+            Err(XorError::ParityMismatch { offset }) => Err(BadFrom(offset)),
+            // The span is unchecked, and so must not be called clean.
+            Err(_) => Err(BadFrom(span.start)),
+        })
     }
 }
 
@@ -223,12 +244,25 @@ impl XorBlockTemplate {
         let batch = walk.next_batch(&mut room, 0)?;
         let len = walk.len.unwrap_or(0);
         if batch.len() < BATCH {
-            // SAFETY: each buffer is `len` long, and a check writes nothing.
-            return unsafe { self.check_unchecked(batch, len) };
+            let whole = Span::whole(len);
+            // `check_unchecked` would search in a frame of its own, for which there is no stack.
+            // SAFETY: each buffer is `len` long, the search keeps within that, and nothing is written.
+            let offset = unsafe {
+                let Err(bad) = self.probe(batch, whole) else { return Ok(()) };
+                first_bad_unit(
+                    whole,
+                    bad,
+                    NonZeroUsize::MIN,
+                    #[inline(always)]
+                    |part| self.probe(batch, part),
+                )
+            };
+            return Err(XorError::ParityMismatch { offset });
         }
-        let tally = walk.finish_and_repeat(&mut start)?;
+        while walk.next()?.is_some() {}
+        start.len = walk.len;
         // SAFETY: `start` has been given that length.
-        unsafe { start.check_in_batches(self, &mut room, Span::whole(len), tally) }
+        unsafe { start.check_in_batches(&mut room, Span::whole(len), walk.tally) }
     }
 
     /// [`xor_mismatches`](crate::xor_mismatches) with this template.
@@ -240,27 +274,21 @@ impl XorBlockTemplate {
     ) -> Result<impl Iterator<Item = usize>, XorError> {
         let sector = NonZeroUsize::new(sector).ok_or(XorError::ZeroSectorSize)?;
         let mut start = Walk::new(bufs.into_iter(), None, Buffer::Member);
-        let tally = start.clone().finish_and_repeat(&mut start)?;
+        let tally = start.look_ahead()?;
         let mut scrub = BadSectors { left: Span::whole(start.len.unwrap_or(0)), sector };
         Ok(core::iter::from_fn(move || {
-            let mut room = EMPTY;
-            // If the buffers have changed, the span is unchecked, and so must not be called clean.
+            let (mut room, mut walk) = (EMPTY, start.clone());
+            let batch = walk.next_batch(&mut room, 0).ok().filter(|_| walk.tally == tally);
             // SAFETY: each buffer is `len` long, the scrub keeps within that, and writes nothing.
-            scrub.next(|span| unsafe {
-                if tally.count >= BATCH {
-                    return start.check_in_batches(self, &mut room, span, tally).map_err(|error| {
-                        let XorError::ParityMismatch { offset } = error else {
-                            return BadFrom(span.start);
-                        };
-                        BadFrom(offset)
-                    });
+            unsafe {
+                match batch {
+                    Some(batch) => scrub.next(
+                        #[inline(always)]
+                        |span| self.probe(batch, span),
+                    ),
+                    None => start.next_bad_sector(&mut room, &mut scrub, tally),
                 }
-                let mut walk = start.clone();
-                match walk.next_batch(&mut room, 0) {
-                    Ok(batch) if walk.tally == tally => self.probe(batch, span),
-                    _ => Err(BadFrom(span.start)),
-                }
-            })
+            }
         }))
     }
 }

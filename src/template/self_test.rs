@@ -26,6 +26,12 @@ const SHAPES: usize = MAX_SOURCES + 1 + SHORT_LENGTHS.len() + 2;
 const LIST_BYTES: usize = (MAX_SOURCES + 2) * size_of::<&[u8]>();
 const WINDOWS_SPREAD: usize = ((MAX_SOURCES + 1) * MISALIGNED).next_multiple_of(LINE);
 
+/// What a case can find. It is smaller than an [`XorError`], and the tests are deep in the stack.
+pub(super) enum Failure {
+    Wrong { job: &'static str },
+    GuardDeclined,
+}
+
 /// One test case.
 #[derive(Clone, Copy)]
 struct Shape<'a> {
@@ -68,11 +74,15 @@ impl XorBlockTemplate {
     pub(crate) fn self_test_in(&self, scratch: &mut [u8]) -> Result<(), XorError> {
         let mut bench = Bench::new(self, scratch);
         // The other jobs may be derived from `xor_gen`, so it is the first to be blamed.
-        let tests = [Bench::test_gen, Bench::test_parity, Bench::test_check, Bench::test_update];
+        let tests =
+            const { &[Bench::test_gen, Bench::test_parity, Bench::test_check, Bench::test_update] };
         for test in keep_rolled(&tests[..]) {
             for index in 0..keep_rolled(2 * SHAPES) {
                 let shape = bench.shape(index);
-                test(&mut bench, shape)?;
+                test(&mut bench, shape).map_err(|failure| match failure {
+                    Failure::Wrong { job } => XorError::SelfTestFailed { template: self.name, job },
+                    Failure::GuardDeclined => XorError::GuardDeclined { template: self.name },
+                })?;
                 report_progress();
             }
         }
@@ -114,32 +124,31 @@ impl<'a> Bench<'a> {
         Shape { noise: self.noise, len: len.min(longest), sources, spacing }
     }
 
-    fn test_gen(&mut self, shape: Shape<'a>) -> Result<(), XorError> {
+    fn test_gen(&mut self, shape: Shape<'a>) -> Result<(), Failure> {
         let dest = shape.dest_in(self.work, 0);
         gen_without_fallback(self.template, dest, shape.sources_in(self.list))?;
-        require(shape.is_sum(dest, 0, shape.sources), self.template, "xor_gen")
+        require(shape.is_sum(dest, 0, shape.sources), "xor_gen")
     }
 
-    fn test_parity(&mut self, shape: Shape<'a>) -> Result<(), XorError> {
+    fn test_parity(&mut self, shape: Shape<'a>) -> Result<(), Failure> {
         let (template, srcs) = (self.template, shape.sources_in(self.list));
         let dest = shape.dest_in(self.work, 0);
         let mut right =
             template.xor_parity(dest, srcs).is_ok() && shape.is_sum(dest, 1, shape.sources);
-        for loops in BareLoops::of(template).iter().flatten() {
+        for loops in BareLoops::of(template) {
             for &streams in keep_rolled(&[false, true][..]) {
                 let dest = shape.dest_in(self.work, 0);
                 right &= loops.parity(streams, dest, srcs)?.is_none()
                     || shape.is_sum(dest, 1, shape.sources);
             }
         }
-        require(right, template, "xor_parity")
+        require(right, "xor_parity")
     }
 
-    fn test_check(&mut self, shape: Shape<'a>) -> Result<(), XorError> {
+    fn test_check(&mut self, shape: Shape<'a>) -> Result<(), Failure> {
         let (template, Shape { len, sources, .. }) = (self.template, shape);
         let dest = shape.dest_in(self.work, 0);
-        // `test_parity` has found that this works.
-        template.xor_parity(dest, shape.sources_in(self.list))?;
+        dest.iter_mut().enumerate().for_each(|(at, byte)| *byte = shape.sum(at, 1, sources));
 
         // First clean, and then with each new bad byte before the last one.
         for (bit, &bad) in
@@ -151,19 +160,17 @@ impl<'a> Bench<'a> {
                 .map(|()| bad);
             let member = |index| if index < sources { shape.window(index + 1) } else { &*dest };
             let members = list_in(self.list, sources + 1, member);
-            let mut right = match template.xor_check(members) {
-                Err(XorError::ParityMismatch { offset }) => expected == Some(offset),
-                outcome => outcome.is_ok() && expected.is_none(),
+            let found = match template.xor_check(members) {
+                Err(XorError::ParityMismatch { offset }) => Some(offset),
+                outcome => require(outcome.is_ok(), "xor_check").map(|()| None)?,
             };
-            for loops in BareLoops::of(template).iter().flatten() {
-                right &= loops.xors_to_zero(members)? != Some(expected.is_some());
-            }
-            require(right, template, "xor_check")?;
+            require(found == expected, "xor_check")?;
+            test_bare_checks(template, members, expected.is_none())?;
         }
         Ok(())
     }
 
-    fn test_update(&mut self, shape: Shape<'a>) -> Result<(), XorError> {
+    fn test_update(&mut self, shape: Shape<'a>) -> Result<(), Failure> {
         // An update has no count of sources, so one shape of each length will do.
         if shape.sources > 4 {
             return Ok(());
@@ -176,12 +183,12 @@ impl<'a> Bench<'a> {
         let (parity, data) = (shape.dest_in(first, 0), shape.dest_in(second, 1));
         let mut right = self.template.xor_update(parity, data, shape.window(2)).is_ok()
             && is_updated(parity, data);
-        for loops in BareLoops::of(self.template).iter().flatten() {
+        for loops in BareLoops::of(self.template) {
             let (parity, data) = (shape.dest_in(first, 0), shape.dest_in(second, 1));
             right &=
                 loops.update(parity, data, shape.window(2))?.is_none() || is_updated(parity, data);
         }
-        require(right, self.template, "xor_update")
+        require(right, "xor_update")
     }
 }
 
@@ -212,16 +219,28 @@ impl<'a> Shape<'a> {
     /// Whether `bytes` is the XOR of windows `first` to `last`.
     #[inline(never)]
     fn is_sum(&self, bytes: &[u8], first: usize, last: usize) -> bool {
-        bytes.iter().enumerate().all(|(at, &byte)| {
-            let windows =
-                (first..last + 1).map_while(|index| self.noise.get(index * self.spacing + at));
-            windows.fold(byte, |sum, unit| sum ^ unit) == 0
-        })
+        bytes.iter().enumerate().all(|(at, &byte)| byte == self.sum(at, first, last))
+    }
+
+    fn sum(&self, at: usize, first: usize, last: usize) -> u8 {
+        let bytes = (first..last + 1).map_while(|index| self.noise.get(index * self.spacing + at));
+        bytes.fold(0, |sum, byte| sum ^ byte)
     }
 }
 
-fn require(right: bool, template: &XorBlockTemplate, job: &'static str) -> Result<(), XorError> {
-    if right { Ok(()) } else { Err(XorError::SelfTestFailed { template: template.name, job }) }
+/// A frame of its own keeps the loops' tables off the stack while the whole job runs.
+#[inline(never)]
+fn test_bare_checks(
+    template: &XorBlockTemplate,
+    members: &[&[u8]],
+    is_clean: bool,
+) -> Result<(), Failure> {
+    BareLoops::of(template)
+        .try_for_each(|loops| require(loops.xors_to_zero(members)? != Some(!is_clean), "xor_check"))
+}
+
+fn require(right: bool, job: &'static str) -> Result<(), Failure> {
+    if right { Ok(()) } else { Err(Failure::Wrong { job }) }
 }
 
 /// `bytes` in two parts, the first of which is `len` long, or else all of it.
@@ -235,15 +254,15 @@ fn gen_without_fallback(
     template: &XorBlockTemplate,
     dest: &mut [u8],
     srcs: &[&[u8]],
-) -> Result<(), XorError> {
+) -> Result<(), Failure> {
     match template.jobs {
         Jobs::User(User { accumulate: Accumulate::Simd { without_fallback, .. }, .. })
             if suit_a_loop(srcs, dest.len()) =>
         {
             // SAFETY: the lengths are equal, and a line or more.
             let ran = unsafe { without_fallback(dest, Inputs::of_slices(srcs)) };
-            ran.then_some(()).ok_or(XorError::GuardDeclined { template: template.name })
+            ran.then_some(()).ok_or(Failure::GuardDeclined)
         }
-        _ => template.xor_gen(dest, srcs),
+        _ => require(template.xor_gen(dest, srcs).is_ok(), "xor_gen"),
     }
 }

@@ -7,9 +7,9 @@
 
 use core::num::NonZeroUsize;
 
-use super::built_in::BuiltIn;
 use super::{Jobs, XorBlockTemplate};
 use crate::error::XorError;
+use crate::job::{Check, Job, LITTLE_ROOM};
 use crate::pass::{Inputs, Span};
 use crate::search::{BadFrom, first_bad_unit};
 
@@ -64,7 +64,9 @@ impl XorBlockTemplate {
         unsafe {
             match &self.jobs {
                 _ if bufs.len() == 0 => Ok(()),
-                Jobs::BuiltIn(jobs) => (jobs.check)(bufs, span),
+                Jobs::BuiltIn(jobs) => {
+                    Check::<LITTLE_ROOM> { bufs, span }.finish_from((jobs.check)(bufs, span)?)
+                }
                 Jobs::User(user) => user.first_bad_byte(bufs, span),
             }
         }
@@ -82,19 +84,18 @@ impl XorBlockTemplate {
                 (Ok(()), _) => return Ok(()),
                 // A user's template finds the very byte.
                 (Err(BadFrom(offset)), Jobs::User(_)) => offset,
-                (Err(bad_from), Jobs::BuiltIn(jobs)) => search(jobs, bufs, len, bad_from),
+                (Err(bad_from), Jobs::BuiltIn(_)) => self.search(bufs, len, bad_from),
             }
         };
         Err(XorError::ParityMismatch { offset })
     }
-}
 
-/// The first bad byte of some buffers that a probe has rejected.
-#[cold]
-#[inline(never)]
-unsafe fn search(jobs: &BuiltIn, bufs: Inputs<'_>, len: usize, bad_from: BadFrom) -> usize {
-    // SAFETY: an empty list is never rejected, so there is a buffer. Each is readable for `len`
-    // bytes, and the search keeps within the span that it is given.
-    let probe = |part| unsafe { (jobs.check)(bufs, part) };
-    first_bad_unit(Span::whole(len), bad_from, NonZeroUsize::MIN, probe)
+    /// The first bad byte of some buffers that a probe has rejected.
+    #[cold]
+    #[inline(never)]
+    unsafe fn search(&self, bufs: Inputs<'_>, len: usize, bad_from: BadFrom) -> usize {
+        // SAFETY: each buffer is readable for `len` bytes, and the search keeps within that span.
+        let probe = |part| unsafe { self.probe(bufs, part) };
+        first_bad_unit(Span::whole(len), bad_from, NonZeroUsize::MIN, probe)
+    }
 }

@@ -6,7 +6,7 @@
 use core::slice;
 
 use super::{Jobs, XorBlockTemplate};
-use crate::pass::dispatch::Checker;
+use crate::pass::dispatch::{LoopTable, with_a_line};
 use crate::pass::scalar::Fallback;
 use crate::pass::{FOLD, Inputs, Span, dispatch, keep_rolled};
 use crate::search::BadFrom;
@@ -14,7 +14,7 @@ use crate::search::BadFrom;
 /// The partial sums that a check made of `xor_gen` keeps on the stack. They get less where the
 /// calling convention makes every frame large.
 const SUMS_BYTES: usize =
-    if cfg!(any(target_arch = "s390x", target_arch = "powerpc64")) { 128 } else { 256 };
+    if cfg!(any(target_arch = "s390x", target_arch = "powerpc64")) { 128 } else { 384 };
 
 /// A derived update takes three passes over this much of each buffer, while it is in L1.
 const UPDATE_PIECE: usize = 8 * 1024;
@@ -258,7 +258,9 @@ pub(super) fn first_nonzero_sum(
         add(sums, piece.start);
         let (no_more, whole) = (Inputs::of_pointers(&[]), Span::whole(sums.len()));
         // SAFETY: the one buffer is that long, and integer code runs anywhere.
-        if !unsafe { dispatch::xors_to_zero::<Checker<Fallback>>(sums.as_ptr(), no_more, whole) } {
+        if !with_a_line(|room| unsafe {
+            LoopTable::of::<Fallback>().xors_to_zero(room, sums.as_ptr(), no_more, whole)
+        }) {
             let zeros = sums.iter().take_while(|&&sum| sum == 0).count();
             return Err(BadFrom(piece.start.wrapping_add(zeros)));
         }

@@ -1,7 +1,6 @@
 //! A user's SIMD loop, run under the same guard machinery as the built-in ones.
 
 use core::convert::Infallible;
-use core::num::NonZeroUsize;
 use core::pin::pin;
 use core::slice;
 
@@ -9,9 +8,9 @@ use super::XorBlockTemplate;
 use super::user::{Accumulate, first_nonzero_sum, for_each_group};
 use crate::cpu::{Cpu, Features};
 use crate::fpu::{FpuGuard, RegisterSet, has_a_save_area};
-use crate::job::{Check, Fold, Job, LITTLE_ROOM};
+use crate::job::{Fold, Job};
 use crate::pass::{Inputs, Span};
-use crate::search::{BadFrom, first_bad_unit};
+use crate::search::BadFrom;
 use crate::section::{in_sections, is_worth_a_section};
 
 /// The most sources that a user's loop is given at once.
@@ -69,15 +68,22 @@ impl XorBlockTemplate {
     }
 }
 
+/// The job that XORs `dest.len()` bytes from `offset` in each source into `dest`.
+#[inline(always)]
+fn xor_gen_at<'a>(dest: &mut [u8], rest: Inputs<'a>, offset: usize) -> Fold<'a> {
+    let span = Span { start: offset, end: offset.wrapping_add(dest.len()) };
+    // A job indexes every buffer by the same offsets.
+    let dest = dest.as_mut_ptr().wrapping_sub(offset);
+    Fold { dest, first: dest, rest, span }
+}
+
 /// # Safety
 ///
 /// Each source must have `dest.len()` bytes from `offset`, and this CPU and `G` must be able to run
 /// `T`.
 unsafe fn guarded<T: SimdXor, G: FpuGuard>(dest: &mut [u8], srcs: Inputs<'_>, offset: usize) {
-    let mut span = Span { start: offset, end: offset.wrapping_add(dest.len()) };
-    // A job indexes every buffer by the same offsets.
-    let dest = dest.as_mut_ptr().wrapping_sub(offset);
-    let job = Fold { dest, first: dest, rest: srcs, span };
+    let job = xor_gen_at(dest, srcs, offset);
+    let mut span = job.span;
     // SAFETY: the borrow keeps `dest` apart from the sources, which makes the job valid. One that is
     // worth a section is a line or more.
     unsafe {
@@ -119,15 +125,13 @@ unsafe fn first_bad_byte<T: SimdXor, G: FpuGuard>(
     bufs: Inputs<'_>,
     span: Span,
 ) -> Result<(), BadFrom> {
-    if const { !has_a_save_area::<G>() } {
-        // SAFETY: the sums stand for a piece of `span` from `offset`.
-        return first_nonzero_sum(span, |sums, offset| unsafe {
-            guarded::<T, G>(sums, bufs, offset)
-        });
-    }
-    // SAFETY: the check is valid, and the search keeps within the span that it is given.
-    let probe = |part| unsafe { Check::<LITTLE_ROOM> { bufs, span }.in_scalar(part) };
-    probe(span).map_err(|bad| BadFrom(first_bad_unit(span, bad, NonZeroUsize::MIN, probe)))
+    // SAFETY: the sums stand for a piece of `span` from `offset`, and are apart from every buffer.
+    first_nonzero_sum(span, |sums, offset| unsafe {
+        match const { has_a_save_area::<G>() } {
+            true => _ = xor_gen_at(sums, bufs, offset).finish_from(offset),
+            false => guarded::<T, G>(sums, bufs, offset),
+        }
+    })
 }
 
 /// # Safety
@@ -135,10 +139,9 @@ unsafe fn first_bad_byte<T: SimdXor, G: FpuGuard>(
 /// Each source must be as long as `dest`, which is a line or more. This CPU and `G` must be able to
 /// run `T`.
 unsafe fn without_fallback<T: SimdXor, G: FpuGuard>(dest: &mut [u8], mut srcs: Inputs<'_>) -> bool {
-    let (span, dest) = (Span::whole(dest.len()), dest.as_mut_ptr());
     while srcs.len() > 0 {
         // A few at a time, so that they fit even a short section.
-        let job = Fold { dest, first: dest, rest: srcs.take(MAX_SOURCES), span };
+        let job = xor_gen_at(dest, srcs.take(MAX_SOURCES), 0);
         // SAFETY: the borrow keeps `dest` apart from the sources, which makes the job valid.
         if unsafe { in_own_sections::<T, G>(&job) }.len() > 0 {
             return false;

@@ -9,6 +9,7 @@ mod high_registers;
 mod upper_halves;
 
 use std::cell::RefCell;
+use std::pin::Pin;
 
 use common::oracle::Way;
 use common::{Place, Stripe, built_in, every, noise, verify};
@@ -16,7 +17,7 @@ use libtest_mimic::{Arguments, Trial};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use raid_xor::shim::{HostFpu, SavingFpu};
-use raid_xor::{XorBlockTemplate, XorError};
+use raid_xor::{FpuGuard, RegisterSet, XorBlockTemplate, XorError};
 
 type Suite = fn(&XorBlockTemplate) -> Result<(), String>;
 
@@ -52,6 +53,23 @@ const SUITES: [(&str, Suite); 9] = [
 
 static DERIVED: XorBlockTemplate = XorBlockTemplate::new("derived", common::bytewise);
 
+/// Lends only `NeonFew`, for which `neon` has a loop of its own.
+#[derive(Default)]
+struct FewRegisters;
+
+// SAFETY: user space needs no guard.
+unsafe impl FpuGuard for FewRegisters {
+    fn supports(registers: RegisterSet) -> bool {
+        registers == RegisterSet::NeonFew
+    }
+
+    unsafe fn begin(self: Pin<&mut Self>, _: RegisterSet) -> bool {
+        true
+    }
+
+    unsafe fn end(self: Pin<&mut Self>, _: RegisterSet) {}
+}
+
 fn main() {
     let mut trials = Vec::new();
     let mut add = |guard: &str, names: &[&str], usable: Vec<&'static XorBlockTemplate>| {
@@ -75,6 +93,9 @@ fn main() {
     add("no_guard", GENERIC, built_in::<HostFpu>());
     add("no_guard", &["derived"], vec![&DERIVED]);
     add("host_fpu", SIMD, built_in::<HostFpu>());
+    if cfg!(all(target_arch = "aarch64", target_pointer_width = "64")) {
+        add("few_registers", &["neon"], built_in::<FewRegisters>());
+    }
     add("saving_fpu", SIMD, built_in::<SavingFpu>());
     #[cfg(all(target_arch = "x86_64", target_pointer_width = "64"))]
     trials.push(

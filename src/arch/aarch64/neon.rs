@@ -39,7 +39,6 @@ unsafe impl<const VARIANT: Variant> XorLoop for Neon<VARIANT> {
 
     const MAX_INPUTS: usize = 8;
     const MIN_LEN: usize = if VARIANT == FEW { 16 } else { 64 };
-    const RESIDUE: usize = Self::MIN_LEN;
 
     #[inline(always)]
     unsafe fn pass<const OP: Op, const N: usize>(out: *mut u8, inputs: [*const u8; N], span: Span) {

@@ -29,7 +29,6 @@ unsafe impl XorLoop for Arm4Regs {
 
     const MAX_INPUTS: usize = Self::Shared::MAX_INPUTS;
     const MIN_LEN: usize = Self::Shared::MIN_LEN;
-    const RESIDUE: usize = Self::Shared::RESIDUE;
 
     #[inline(always)]
     unsafe fn pass<const OP: Op, const N: usize>(

@@ -28,7 +28,6 @@ unsafe impl XorLoop for Neon {
     /// Every register that is free on all targets: r6, r7, r9 and r11 are not.
     const MAX_INPUTS: usize = 7;
     const MIN_LEN: usize = 32;
-    const RESIDUE: usize = Self::MIN_LEN;
 
     #[inline(always)]
     unsafe fn pass<const OP: Op, const N: usize>(out: *mut u8, inputs: [*const u8; N], span: Span) {

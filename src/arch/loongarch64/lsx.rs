@@ -35,7 +35,6 @@ unsafe impl<const BYTES: usize> XorLoop for Vectors<BYTES> {
 
     const MAX_INPUTS: usize = 8;
     const MIN_LEN: usize = 64;
-    const RESIDUE: usize = Self::MIN_LEN;
 
     #[inline(always)]
     unsafe fn pass<const OP: Op, const N: usize>(out: *mut u8, inputs: [*const u8; N], span: Span) {

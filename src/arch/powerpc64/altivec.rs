@@ -31,7 +31,6 @@ unsafe impl XorLoop for Altivec {
 
     const MAX_INPUTS: usize = 8;
     const MIN_LEN: usize = 1;
-    const RESIDUE: usize = VECTOR;
 
     #[inline(always)]
     unsafe fn pass<const OP: Op, const N: usize>(out: *mut u8, inputs: [*const u8; N], span: Span) {
@@ -55,8 +54,6 @@ unsafe impl XorLoop for Altivec {
             }
             if steps.len() > 0 {
                 in_vectors::<OP, N>(out, inputs, steps, shifts);
-            } else if OP == CHECK {
-                out.cast::<[usize; 2]>().write([0; 2]);
             }
             if tail.len() > 0 {
                 residue |= remainder::<OP, N>(out, &{ inputs }, tail);

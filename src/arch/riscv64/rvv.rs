@@ -53,7 +53,6 @@ unsafe impl XorLoop for Rvv {
 
     const MAX_INPUTS: usize = 8;
     const MIN_LEN: usize = 1;
-    const RESIDUE: usize = 8;
 
     #[inline(always)]
     unsafe fn pass<const OP: Op, const N: usize>(out: *mut u8, inputs: [*const u8; N], span: Span) {

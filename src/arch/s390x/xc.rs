@@ -32,7 +32,6 @@ unsafe impl XorLoop for Xc {
 
     const MAX_INPUTS: usize = 8;
     const MIN_LEN: usize = 1;
-    const RESIDUE: usize = LINE;
 
     #[inline(always)]
     unsafe fn pass<const OP: Op, const N: usize>(out: *mut u8, inputs: [*const u8; N], span: Span) {
@@ -45,7 +44,7 @@ unsafe impl XorLoop for Xc {
                 input_count = const N,
                 is_check = const (OP == CHECK) as u8,
                 is_update = const (OP == UPDATE) as u8,
-                step = const if OP == CHECK { Self::RESIDUE } else { 256 },
+                step = const if OP == CHECK { LINE } else { 256 },
                 inout("r1") span.len() => _,
                 inout("r2") if OP == CHECK { out } else { out.wrapping_add(span.start) } => _,
                 inout("r3") input(0) => _, inout("r4") input(1) => _, inout("r5") input(2) => _,

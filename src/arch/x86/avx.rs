@@ -24,7 +24,7 @@ unsafe impl XorLoop for Avx {
     type Shared = Self;
 
     const MAX_INPUTS: usize = within_registers(8);
-    const MAX_STREAMED: usize = 1;
+    const MAX_STREAMED: usize = Self::MAX_INPUTS;
 
     define_pass! {
         vector_bytes: 32,
@@ -37,6 +37,7 @@ unsafe impl XorLoop for Avx {
         macros: r"
         .macro raid_xor_load r, at;  vmovups ymm\r, [\at];       .endm
         .macro raid_xor_store r, at; vmovups [\at], ymm\r;       .endm
+        .macro raid_xor_stream r, at; vmovntps [\at], ymm\r;     .endm
         .macro raid_xor_xor r, at;   vxorps ymm\r, ymm\r, [\at]; .endm
         .macro raid_xor_or r, s;     vorps ymm\r, ymm\r, ymm\s;  .endm
         .macro raid_xor_clear r;     vxorps ymm\r, ymm\r, ymm\r; .endm

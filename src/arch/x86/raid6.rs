@@ -10,7 +10,7 @@ use crate::fpu::RegisterSet;
 use crate::pass::{LINE, Span};
 use crate::raid6::field::{NibbleTables, REDUCTION, multiply, nibble_tables};
 use crate::raid6::job::Job;
-use crate::raid6::recipe::{Recipe, TESTS_Q, asm_for_recipe};
+use crate::raid6::recipe::{Recipe, asm_for_recipe};
 use crate::raid6::template::Raid6Loop;
 use crate::search::BadFrom;
 
@@ -55,7 +55,7 @@ static MATRICES: [u64; 256] = {
 
 /// Runs raid6.s, with these registers for `at`, `entry` and `ptr`.
 macro_rules! sweep {
-    ($job:ident, $span:ident, $residue:ident, $at:tt, $entry:tt, $ptr:tt) => {{
+    ($job:ident, $span:ident, $at:tt, $entry:tt, $ptr:tt) => {{
         let tables: *const u8 = if GFNI { MATRICES.as_ptr().cast() } else { (&raw const SHUFFLES).cast() };
         asm_for_recipe!(
             RECIPE,
@@ -81,8 +81,6 @@ macro_rules! sweep {
             job = in(reg) $job,
             tables = in(reg) tables,
             end = in(reg) $span.end,
-            // Where there is no residue this repeats an operand, and so takes no register.
-            residue = in(reg) if const { BYTES == 64 && RECIPE & TESTS_Q != 0 } { $residue } else { tables },
             inout($at) $span.start,
             out($entry) _,
             out($ptr) _,
@@ -117,26 +115,15 @@ unsafe impl<const BYTES: usize, const GFNI: bool> Raid6Loop for Sweep<BYTES, GFN
     const CAN_STREAM: bool = BYTES > 16;
 
     #[inline(never)]
-    unsafe fn sweep<const RECIPE: Recipe>(job: &Job<'_>, span: Span) -> Result<(), BadFrom> {
-        #[repr(align(64))]
-        struct Residue([u64; 8]);
-
-        let (mut room, mut left) = (Residue([0; 8]), span);
-        let residue = room.0.as_mut_ptr().cast::<u8>().cast_const();
+    unsafe fn sweep<const RECIPE: Recipe>(job: &Job<'_>, mut span: Span) -> Result<(), BadFrom> {
         // SAFETY: the instructions are usable, and the job is valid over `span`. The block changes only
-        // its three registers, the flags, vector registers and `room`, all of them declared or lent.
+        // its three registers, the flags and vector registers, all of them declared.
         unsafe {
             #[cfg(target_arch = "x86_64")]
-            sweep!(job, left, residue, "rcx", "rdx", "rax");
+            sweep!(job, span, "rcx", "rdx", "rax");
             #[cfg(target_arch = "x86")]
-            sweep!(job, left, residue, "ecx", "edx", "eax");
+            sweep!(job, span, "ecx", "edx", "eax");
         }
-        match (RECIPE & TESTS_Q != 0, BYTES) {
-            (true, 64) if room.0.iter().fold(0, |all, word| all | word) != 0 => {
-                Err(BadFrom(span.start))
-            }
-            (true, _) if left.len() > 0 => Err(BadFrom(left.start)),
-            _ => Ok(()),
-        }
+        if span.len() == 0 { Ok(()) } else { Err(BadFrom(span.start)) }
     }
 }

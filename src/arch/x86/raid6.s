@@ -11,7 +11,7 @@
 #   gfni       whether to multiply with GFNI, or else with shuffles
 #
 # `job` points to the Job, and `tables` to the constants for that way of multiplying. `at` runs up to
-# `end`. It stops short only where a test fails, except at 64 bytes: see raid_xor_test.
+# `end`. It stops short only where a test fails.
 #
 # Register 0 holds a constant, and register 1 is scratch. Each vector's p and q follow, from 2 on.
 # Macros are shared by a whole object file, so each name has the crate's prefix.
@@ -312,8 +312,8 @@
   .endif
 .endm
 
-# Leaves the loop unless register 3 is zero. AVX-512 could tell only through a mask register, which no
-# guard saves. So there it is ORed into the vector at `residue`, for Rust to test at the end.
+# Leaves the loop unless register 3 is zero. AVX-512 tests only into mask registers, which no guard
+# saves. So there the vector is folded in half three times, down to one word.
 .macro raid_xor_test ptr
   .if {vector} == 16
     pxor xmm1, xmm1
@@ -325,8 +325,15 @@
     vptest ymm3, ymm3
     jnz 8f
   .else
-    raid_xor_op_memory por, 3, 3, {residue}
-    raid_xor_store 3, {residue}
+    vshufi64x2 zmm21, zmm23, zmm23, 0x4E
+    raid_xor_op por, 3, 3, 1
+    vshufi64x2 zmm21, zmm23, zmm23, 0xB1
+    raid_xor_op por, 3, 3, 1
+    vpshufd zmm21, zmm23, 0x4E
+    raid_xor_op por, 3, 3, 1
+    vmovq \ptr, xmm23
+    test \ptr, \ptr
+    jnz 8f
   .endif
 .endm
 

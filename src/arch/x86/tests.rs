@@ -119,3 +119,28 @@ fn the_report_says_why_a_better_template_was_passed_over() {
         assert!(report(facts).ends_with(&ending), "{}", report(facts));
     }
 }
+
+#[test]
+fn raid6_takes_the_best_template_that_all_the_facts_allow() {
+    let report = |facts| {
+        let choice = Choice { table: <Native as Offers<NoGuard>>::RAID6, facts };
+        std::format!("{}", crate::raid6::Report(choice))
+    };
+    let all = AVX512_CPU | Features::SSSE3 | Features::AVX2 | Features::GFNI;
+    let (cpu, without) = (Facts::of(all), |missing| Facts::of(all - missing));
+    for (facts, ending) in [
+        (cpu, if IS_64_BIT { "using avx512-gfni" } else { "using avx2-gfni" }),
+        (Facts { prefers_ymm: true, ..cpu }, "using avx2-gfni"),
+        (Facts { enabled: Some(all - Features::AVX512F), ..cpu }, "using avx2-gfni"),
+        (without(Features::GFNI), "CPU does not report GFNI\nraid6: using avx2"),
+        (without(Features::AVX2), "CPU does not report AVX2\nraid6: using ssse3"),
+        (Facts { enabled: None, ..cpu }, "using ssse3"),
+        (Facts { kept: all - Features::AVX, ..cpu }, "the caller removed it\nraid6: using ssse3"),
+        (lending(cpu, Features::SSE), "CPU has AVX2 but the guard says no\nraid6: using ssse3"),
+        (Facts { kept: all - Features::SSE, ..cpu }, "using int"),
+        // What a kernel could assume for XOR implies nothing newer.
+        (Facts::of(AVX512_CPU), "CPU does not report SSSE3\nraid6: using int"),
+    ] {
+        assert!(report(facts).ends_with(ending), "{}", report(facts));
+    }
+}

@@ -43,14 +43,13 @@ pub(super) const fn within_registers(inputs: usize) -> usize {
     if cfg!(target_arch = "x86") && inputs > 4 { 4 } else { inputs }
 }
 
-/// Defines `MIN_LEN`, `RESIDUE` and the functions of an [`XorLoop`](crate::pass::XorLoop). They keep
-/// within their span if `macros` move `vector_bytes` at a time.
+/// Defines `MIN_LEN` and `pass` of an [`XorLoop`](crate::pass::XorLoop). It keeps
+/// within its span if `macros` move `vector_bytes` at a time.
 ///
 /// `prefetch` is how far ahead to prefetch each line of each input, or 0.
 macro_rules! define_pass {
     (vector_bytes: $bytes:literal, prefetch: $prefetch:expr, unroll: $unroll:expr, macros: $macros:literal $(,)?) => {
         const MIN_LEN: usize = $bytes;
-        const RESIDUE: usize = $bytes;
 
         #[cfg(target_arch = "x86")]
         define_pass!($bytes, $prefetch, $unroll, $macros, "ecx" "eax" "edx", 0 1 2 3);

@@ -1,7 +1,6 @@
 //! RAID 6's jobs. Each checks C's pointers, and then makes one call of [`raid6`].
 
 use core::ffi::{c_int, c_void};
-use core::slice;
 
 use raid_xor::raid6::{self, raw};
 
@@ -168,9 +167,8 @@ pub unsafe extern "C" fn raid_xor_raid6_mismatches(
         for written in outputs {
             written.require_apart_from_list(members, len)?;
         }
-        // SAFETY: no member is null, so each has `len` bytes, which neither we nor the caller change.
-        let members = members.iter().map(|&member| unsafe { slice::from_raw_parts(member, len) });
-        let mismatches = raid6::mismatches(members, sector).map_err(code_of)?;
+        // SAFETY: no member is null, so each has `len` bytes.
+        let mismatches = unsafe { raw::mismatches(members, len, sector) }.map_err(code_of)?;
 
         let (mut stored, mut verdict) = (0, Ok(()));
         for raid6::Mismatch { offset, suspect } in mismatches {
