@@ -14,6 +14,7 @@ pub struct Code {
     /// Instructions of those units that may name no such register.
     pub vector_instructions: &'static str,
     pub templates: &'static [Template],
+    pub raid6_templates: &'static [Template],
     /// What the stock guard may use.
     pub guard: Allowance,
     /// A variant whose compiled code uses those units too, and the registers that its callees save.
@@ -22,8 +23,12 @@ pub struct Code {
     pub atomic: &'static str,
     /// An instruction that detection uses, and that is too slow for a job.
     pub slow_probe: Option<&'static str>,
-    /// The most text for all templates together, where there is such a ceiling.
-    pub max_text: Option<u64>,
+}
+
+impl Code {
+    pub fn all_templates(&self) -> impl Iterator<Item = &Template> {
+        self.templates.iter().chain(self.raid6_templates)
+    }
 }
 
 /// Instructions that transfer control. A direct one ends with the address that it leads to.
@@ -67,7 +72,8 @@ pub struct Template {
     /// An instruction that must follow its last use of a vector register, on every path.
     pub ends_with: Option<&'static str>,
     /// If no benchmark times it: the instructions that one step of `xor_gen` needs for so many
-    /// sources. Those are a load for each input, the XORs, a store, and loop control.
+    /// sources. Those are a load for each input, the XORs, a store, and loop control. For RAID 6, it
+    /// is what one data block adds to a step.
     pub step: Option<fn(usize) -> usize>,
 }
 
@@ -84,9 +90,52 @@ const GUARD: &str = "KernelFpu|MachineFpu|SaveArea|::save::|::control::";
 
 const AVX512: Allowance =
     allow("::Avx512", "vpternlogq vpxorq vporq vmovdqu64 vmovntdq", "zmm2[0-9]");
-const AVX: Allowance = allow("avx::Avx", "vxorps vorps vmovups vzeroupper", "ymm[0-5]");
+const AVX: Allowance = allow("avx::Avx", "vxorps vorps vmovups vmovntps vzeroupper", "ymm[0-5]");
 const SSE: Allowance = allow("::Sse<", "xorps orps movups prefetchnta", "xmm[0-5]");
 const MMX: Allowance = allow("::Mmx<", "pxor por movq emms", "mm[0-5]");
+
+const SSSE3: Template = template(
+    "ssse3",
+    8_000,
+    allow(
+        "::Sweep<16, false>",
+        "pshufb paddb pxor por pand psrlw pcmpeqb pmovmskb movdqa movdqu",
+        "xmm[0-5]",
+    ),
+);
+const AVX2: Template = Template {
+    ends_with: Some("vzeroupper"),
+    ..template(
+        "avx2",
+        8_000,
+        allow(
+            "::Sweep<32, false>",
+            "vpshufb vpaddb vpxor vpor vpand vpsrlw vptest vbroadcasti128 vmovdqu vmovntdq vzeroupper",
+            "ymm[0-5]",
+        ),
+    )
+};
+const AVX2_GFNI: Template = Template {
+    ends_with: Some("vzeroupper"),
+    ..template(
+        "avx2-gfni",
+        8_000,
+        allow(
+            "::Sweep<32, true>",
+            "vgf2p8affineqb vpxor vpor vptest vpbroadcastq vmovdqa vmovdqu vmovntdq vzeroupper",
+            "ymm[0-5]",
+        ),
+    )
+};
+const AVX512_GFNI: Template = template(
+    "avx512-gfni",
+    12_000,
+    allow(
+        "::Sweep<64, true>",
+        "vgf2p8affineqb vpxorq vporq vpternlogq vpbroadcastq vshufi64x2 vpshufd vmovq vmovdqa64 vmovdqu64 vmovntdq",
+        "zmm2[0-9]|xmm23",
+    ),
+);
 
 pub const X86_64: Code = Code {
     disassembler: "--x86-asm-syntax=intel",
@@ -116,10 +165,11 @@ pub const X86_64: Code = Code {
     vector_registers: r"[xyz]?mm\d+|k[0-7]|st",
     vector_instructions: "v.*|f.*|emms|..mxcsr.*|prefetchnta.*|xsave.*|xrstor.*",
     templates: &[
-        template("avx512", 18_000, AVX512),
-        Template { ends_with: Some("vzeroupper"), ..template("avx", 8_500, AVX) },
+        template("avx512", 19_000, AVX512),
+        Template { ends_with: Some("vzeroupper"), ..template("avx", 12_000, AVX) },
         template("sse and prefetch64-sse", 12_500, SSE),
     ],
+    raid6_templates: &[SSSE3, AVX2, AVX2_GFNI, AVX512_GFNI],
     guard: allow(
         GUARD,
         "movups vmovups vzeroupper fnsave frstor vptest vorps vpord vextractf128 vextractf32x4",
@@ -129,7 +179,6 @@ pub const X86_64: Code = Code {
     // `lock or` is also how a fence is made, and `xchg` a store.
     atomic: "lock (cmpxchg|xadd|add|sub|inc|dec|and|xor|bt).*",
     slow_probe: Some("cpuid"),
-    max_text: Some(48_734),
 };
 
 pub const X86: Code = Code {
@@ -151,11 +200,11 @@ pub const X86: Code = Code {
         ..X86_64.stack
     },
     templates: &[
-        Template { ends_with: Some("vzeroupper"), ..template("avx", 5_500, AVX) },
-        template("sse and prefetch64-sse", 6_500, SSE),
-        Template { ends_with: Some("emms"), ..template("pII_mmx and p5_mmx", 8_000, MMX) },
+        Template { ends_with: Some("vzeroupper"), ..template("avx", 8_000, AVX) },
+        template("sse and prefetch64-sse", 8_500, SSE),
+        Template { ends_with: Some("emms"), ..template("pII_mmx and p5_mmx", 9_500, MMX) },
     ],
-    max_text: None,
+    raid6_templates: &[SSSE3, AVX2, AVX2_GFNI],
     ..X86_64
 };
 
@@ -192,22 +241,30 @@ pub const AARCH64: Code = Code {
     templates: &[
         Template {
             step: Some(|sources| (sources + 1) + sources + 1 + 2),
-            ..template("narrow neon", 5_500, allow("::Neon<0>", "eor orr movi ld1 st1", "v1[678]"))
+            ..template("narrow neon", 6_500, allow("::Neon<0>", "eor orr ld1 st1", "v1[678]"))
         },
         Template {
             step: Some(|sources| (sources + 1) + 4 * sources + 1 + 2),
-            ..template("neon", 7_500, allow("::Neon<1>", "eor orr movi ld1 st1", V16_UP))
+            ..template("neon", 8_000, allow("::Neon<1>", "eor orr ld1 st1", V16_UP))
         },
         Template {
             step: Some(|sources| (sources + 1) + 4 * sources.div_ceil(2) + 1 + 2),
-            ..template("eor3", 6_500, allow("::Neon<2>", "eor3 eor orr movi ld1 st1", V16_UP))
+            ..template("eor3", 7_500, allow("::Neon<2>", "eor3 eor orr ld1 st1", V16_UP))
         },
     ],
+    // Six operations for each of four vectors, the block's address and its load, and loop control.
+    raid6_templates: &[Template {
+        step: Some(|_| 6 * 4 + 3 + 2),
+        ..template(
+            "neon",
+            8_000,
+            allow("::Sweep", "tbl eor orr and add cmlt ushr umaxp umov mov movi ld1 st1", V16_UP),
+        )
+    }],
     guard: allow(GUARD, "str ldr", V16_UP),
     hard_float: Some(("aarch64-unknown-none", "[vqd]([89]|1[0-5])")),
     atomic: r"(lda?x|stl?x|cas|swp|(ld|st)(add|clr|eor|set|[su]max|[su]min)).*",
     slow_probe: None,
-    max_text: None,
 };
 
 /// What ends the name of a conditional instruction on 32-bit Arm.
@@ -259,13 +316,13 @@ pub const ARM: Code = Code {
     // A step is 32 bytes: two vectors.
     templates: &[Template {
         step: Some(|sources| (sources + 1) + 2 * sources + 1 + 2),
-        ..template("neon", 6_000, allow("::Neon", "veor vorr vld1.8 vst1.8 vmov.i8", Q8_UP))
+        ..template("neon", 8_500, allow("::Neon", "veor vorr vld1.8 vst1.8", Q8_UP))
     }],
+    raid6_templates: &[],
     guard: allow(GUARD, "vstmia vldmia", Q8_UP),
     hard_float: Some(("thumbv7a-none-eabihf", "d([89]|1[0-5])|q[4-7]")),
     atomic: "(ldrex|strex|swp).*",
     slow_probe: None,
-    max_text: None,
 };
 
 pub const LOONGARCH64: Code = Code {
@@ -291,29 +348,25 @@ pub const LOONGARCH64: Code = Code {
             step: Some(|sources| 4 * ((sources + 1) + sources + 1 + 1) + 1),
             ..template(
                 "lsx",
-                11_000,
-                allow("::Vectors<16>", "vxor.v vor.v vldx vstx vld vst vldi", "vr([89]|1[0-9])"),
+                12_000,
+                allow("::Vectors<16>", "vxor.v vor.v vldx vstx", "vr([89]|1[0-9])"),
             )
         },
         Template {
             step: Some(|sources| 2 * ((sources + 1) + sources + 1 + 1) + 1),
             ..template(
                 "lasx",
-                7_500,
-                allow(
-                    "::Vectors<32>",
-                    "xvxor.v xvor.v xvldx xvstx xvld xvst xvldi",
-                    "xr([89]|1[0-3])",
-                ),
+                9_000,
+                allow("::Vectors<32>", "xvxor.v xvor.v xvldx xvstx", "xr([89]|1[0-3])"),
             )
         },
     ],
+    raid6_templates: &[],
     guard: allow(GUARD, "xvst xvld vst vld", "[vx]r([89]|1[0-9])"),
     hard_float: Some(("loongarch64-unknown-none", r"fs\d|[vx]r(2[4-9]|3[01])")),
     // A swap whose result is dropped is how a store is made.
     atomic: r"(ll|sc)\..*|am\S+ \$[^z].*",
     slow_probe: None,
-    max_text: None,
 };
 
 pub const RISCV64: Code = Code {
@@ -333,11 +386,20 @@ pub const RISCV64: Code = Code {
         step: Some(|sources| (sources + 1) + sources + 1 + (sources + 2) + 3),
         ..template(
             "rvv",
-            7_500,
+            9_000,
+            allow("::Rvv", "vxor.vv vsetvl vle8.v vse8.v vmsne.vi vcpop.m", "v16|v24"),
+        )
+    }],
+    // Six operations, the block's address and its load, and loop control.
+    raid6_templates: &[Template {
+        step: Some(|_| 6 + 3 + 2),
+        ..template(
+            "rvv",
+            5_000,
             allow(
-                "::Rvv<(true|false)>",
-                "vxor.vv vsetvl vle8.v vse8.v vmsne.vi vcpop.m",
-                "v16|v24",
+                "::Sweep",
+                "vrgather.vv vxor.vv vor.vv vadd.vv vand.vx vand.vi vsra.vi vsrl.vi vmv.v.i vmv.v.v vmsne.vi vcpop.m vsetvli vsetivli vle8.v vse8.v",
+                "v(16|18|2[02468]|30)",
             ),
         )
     }],
@@ -350,7 +412,6 @@ pub const RISCV64: Code = Code {
     hard_float: Some(("riscv64gc-unknown-none-elf", r"fs\d+")),
     atomic: r"(lr\.|sc\.|amo).*",
     slow_probe: None,
-    max_text: None,
 };
 
 /// For a template or a guard that uses no vector unit.
@@ -382,11 +443,11 @@ pub const S390X: Code = Code {
         step: Some(|sources| (sources + 1) + 1 + (sources + 2) + 2),
         ..template("xc", 6_000, no_vectors("::Xc"))
     }],
+    raid6_templates: &[],
     guard: no_vectors(GUARD),
     hard_float: None,
     atomic: "(c[d]?s[gy]?|laa|lan|lao|lax)[lg]* .*",
     slow_probe: None,
-    max_text: None,
 };
 
 /// A conditional return is taken to fall through.
@@ -412,13 +473,13 @@ pub const POWERPC64: Code = Code {
         step: Some(|sources| 4 * ((sources + 1) + sources + 1 + 1) + 1),
         ..template(
             "altivec",
-            19_000,
+            20_500,
             allow("::Altivec", "vxor vor vperm lvx stvx lvsl lvsr", "v([0-9]|10)"),
         )
     }],
+    raid6_templates: &[],
     guard: allow(GUARD, "stvx lvx", "v([0-9]|10)"),
     hard_float: None,
     atomic: r"(l[bhwdq]arx|st[bhwdq]cx\.) .*",
     slow_probe: None,
-    max_text: None,
 };

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use anyhow::{Result, ensure};
 use regex::Regex;
 
-use super::layers::{LAYERS, SECTIONS};
+use super::layers::{GUARDED, LAYERS};
 use super::program::{Function, Instruction, Kind, Program};
 
 /// A function, and the layer in which it runs.
@@ -31,7 +31,7 @@ impl<'a> Calls<'a> {
         };
         let (mut starts, mut pointees) = (BTreeMap::new(), Vec::new());
         for (index, layer) in LAYERS.iter().enumerate() {
-            if !has_sections && layer.starts[0].starts_with(SECTIONS) {
+            if !has_sections && GUARDED.contains(&layer.starts[0]) {
                 pointees.push(Vec::new());
                 continue;
             }

@@ -31,7 +31,7 @@ impl Vectors {
 }
 
 fn allowances(code: &Code) -> impl Iterator<Item = &Allowance> {
-    code.templates.iter().map(|template| &template.may_use).chain([&code.guard])
+    code.all_templates().map(|template| &template.may_use).chain([&code.guard])
 }
 
 pub fn check(code: &Code, program: &Program) -> Result<String> {
@@ -63,7 +63,7 @@ pub fn check(code: &Code, program: &Program) -> Result<String> {
 
 /// Without `emms` the x87 stack is left full, and without `vzeroupper` SSE code runs slowly.
 fn check_endings(code: &Code, program: &Program, vectors: &Vectors) -> Result<()> {
-    for template in code.templates {
+    for template in code.all_templates() {
         let Some(ending) = template.ends_with else { continue };
         let signature = template.may_use.mnemonics.split(' ').next();
         for index in program.find(template.may_use.owner)? {
@@ -134,6 +134,9 @@ mod tests {
             ("avx::Avx", "vxorps ymm2, ymm2, ymmword ptr [eax]; vzeroupper"),
             ("x::Sse<false>", "xorps xmm2, xmm0"),
             ("x::Mmx<64>", "pxor mm2, mm0; emms"),
+            ("x::Sweep<16, false>", "pshufb xmm1, xmm3"),
+            ("x::Sweep<32, false>", "vpshufb ymm1, ymm0, ymm3; vzeroupper"),
+            ("x::Sweep<32, true>", "vgf2p8affineqb ymm3, ymm3, ymm0, 0; vzeroupper"),
             ("KernelFpu", "movups xmmword ptr [eax], xmm0"),
             (name, body),
         ];
@@ -158,8 +161,8 @@ mod tests {
 
     #[test]
     fn every_path_needs_emms() {
-        assert!(check_with("x::Mmx<128>", "pxor mm2, mm0; je 0x42; emms").is_ok());
-        assert!(check_with("x::Mmx<128>", "pxor mm2, mm0; je 0x43; emms").is_err());
+        assert!(check_with("x::Mmx<128>", "pxor mm2, mm0; je 0x72; emms").is_ok());
+        assert!(check_with("x::Mmx<128>", "pxor mm2, mm0; je 0x73; emms").is_err());
         assert!(check_with("x::Mmx<128>", "emms; pxor mm2, mm0").is_err());
     }
 }

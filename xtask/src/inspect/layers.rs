@@ -3,29 +3,41 @@
 //! They lead one way only: from a job's caller to a template's entry points, and from those to the
 //! passes in its table of loops. So the possible callees of a call through a pointer depend on how
 //! far down its chain of calls has already come.
+//!
+//! The patterns name modules, types and jobs, so that the functions in them can be renamed or split.
 
-pub const ENTRY_POINTS: &str =
-    r"^raid_xor::template::built_in::(streamed_fold|fold|update|check)::<.*>$";
+pub const XOR_ENTRIES: &str = r"^raid_xor::template::built_in::(fold|update|check)::<.*>$";
 const FOLDS: &str = "^raid_xor::template::built_in::fold::<.*>$";
 const CHECKS: &str = "^raid_xor::template::built_in::check::<.*>$";
-const USER_FOLDS: &str =
-    "^raid_xor::template::user_simd::(guarded|without_fallback|first_bad_byte)::<.*>$";
-const PASSES: &str = r"^raid_xor::pass::dispatch::(pass|update)::<.*>$|XorLoop>::check_list$";
+const USER_ENTRIES: &str = r"^raid_xor::template::user_simd::\w+::<.*>$";
+const USER_FOLDS: &str = "^raid_xor::template::user_simd::guarded::<.*>$";
+pub const RAID6_ENTRIES: &str = "^raid_xor::raid6::template::run::<.*>$";
 
-const SIMD_PASSES: &str = r"^raid_xor::pass::dispatch::(pass|update)::<raid_xor::arch::.*>$|^<raid_xor::arch::.*XorLoop>::check_list$";
-const SIMD_SUMS: &str = r"^raid_xor::pass::dispatch::pass::<raid_xor::arch::.*>$|^<raid_xor::arch::.*XorLoop>::check_list$";
-
-const SCALAR_PASSES: &str = r"^raid_xor::pass::dispatch::(pass|update)::<raid_xor::pass::scalar::.*>$|^<raid_xor::pass::scalar::.*XorLoop>::check_list$";
+const PASSES: &str = r"^raid_xor::pass::dispatch::\w+::<.*>$";
+const SIMD_PASSES: &str = r"^raid_xor::pass::dispatch::\w+::<raid_xor::arch::.*>$";
+const SIMD_SUMS: &str = r"^raid_xor::pass::dispatch::\w+::<raid_xor::arch::.*, \d>$";
+const SCALAR_SUMS: &str = r"^raid_xor::pass::dispatch::\w+::<raid_xor::pass::scalar::.*>, \d>$";
 
 /// These jump through a pointer only for a `match`: on a count of inputs, or on a memory ordering.
-const WITHOUT_POINTERS: &str = r"^raid_xor::pass::dispatch::(pass|update)::<.*>$|XorLoop>::check_list$|^core::sync::atomic::atomic_";
+const WITHOUT_POINTERS: &str =
+    r"^raid_xor::pass::dispatch::\w+::<.*>$|^core::sync::atomic::atomic_";
 
 const INIT_CALLBACKS: &str = r"::arch_init(::)?<.*\{closure|::why_unsupported$";
-const CALIBRATION_CALLBACKS: &str = r"::calibrate\w*((::)?<.*>)?::\{closure";
+const CALIBRATION_CALLBACKS: &str = r"::calibrate\w*((::)?<.*>)?::\{closure#\d\}($| as )";
 const SELF_TESTS: &str = r"::self_test::Bench>::test_\w+$";
 
-/// How the patterns start of the layers that exist only where there is a guard.
-pub const SECTIONS: &str = "^raid_xor::job::run::run_in_pieces::<";
+/// The self-test hands a closure that calls one loop to the function that opens sections for it.
+const LENDS_REGISTERS: &str = r"^raid_xor::template::built_in::lend::<.*>$";
+const CALLS_A_BARE_LOOP: &str =
+    r"^<+raid_xor::template::bare_loops::BareLoops>::(parity|xors_to_zero|update)::\{closure";
+
+/// The code for long and wide jobs, under a guard.
+const SECTIONS: &str = r"^raid_xor::job::run::\w+::<.*Fpu";
+
+const SECTIONS_THAT_SUM: &str = r"^raid_xor::(job::run::\w+::<.*::(Check<\d+>|Fold), .*Fpu>$|template::built_in::check::<.*Fpu>$)";
+
+/// These exist only where there is a guard.
+pub const GUARDED: [&str; 2] = [SECTIONS, SECTIONS_THAT_SUM];
 
 pub struct Layer {
     /// The functions that take a chain of calls down to this layer.
@@ -38,33 +50,49 @@ pub struct Layer {
 pub const LAYERS: &[Layer] = &[
     Layer { starts: &["^bare::lock_free::"], pointees: &[INIT_CALLBACKS] },
     // Calibration times `xor_gen` alone.
-    Layer { starts: &["^bare::locking::"], pointees: &[CALIBRATION_CALLBACKS, FOLDS, USER_FOLDS] },
-    Layer { starts: &[r"::self_test(::|\w*$)"], pointees: &[SELF_TESTS, ENTRY_POINTS, USER_FOLDS] },
+    Layer {
+        starts: &["^bare::locking::"],
+        pointees: &[CALIBRATION_CALLBACKS, FOLDS, USER_ENTRIES],
+    },
+    Layer {
+        starts: &[r"::self_test(::|\w*$)"],
+        pointees: &[SELF_TESTS, XOR_ENTRIES, USER_ENTRIES],
+    },
     // A job's caller.
     Layer {
         starts: &["^bare::jobs::", INIT_CALLBACKS, CALIBRATION_CALLBACKS, SELF_TESTS],
-        pointees: &[ENTRY_POINTS, USER_FOLDS],
+        pointees: &[XOR_ENTRIES, USER_ENTRIES],
     },
-    // One that only checks.
+    // One that only folds, and one that only checks.
     Layer {
-        starts: &["^bare::jobs::(check|check_from|raw_check|mismatches)$", "::unchecked::search$"],
-        pointees: &[CHECKS, USER_FOLDS],
+        starts: &["^bare::jobs::xor_(gen_from|parity_from|rebuild)$"],
+        pointees: &[FOLDS, USER_ENTRIES],
     },
+    Layer {
+        starts: &[
+            "^bare::jobs::xor_(check|check_from|raw_check|mismatches)$",
+            "XorBlockTemplate>::search$",
+        ],
+        pointees: &[CHECKS, USER_ENTRIES],
+    },
+    Layer { starts: &["^bare::jobs::raid6_"], pointees: &[RAID6_ENTRIES] },
     // The jobs of a user's template.
-    Layer { starts: &["^<raid_xor::template::user::User>::"], pointees: &[USER_FOLDS] },
+    Layer { starts: &["^<raid_xor::template::user::User>::"], pointees: &[USER_ENTRIES] },
+    Layer {
+        starts: &["^<raid_xor::template::user::User>::(xor_\\w+|accumulate)$"],
+        pointees: &[USER_FOLDS],
+    },
     // Those of one in safe Rust, whose own code is not ours to bound.
-    Layer { starts: &[r"^raid_xor::template::user::(call_safe|call_check)$"], pointees: &[] },
-    Layer { starts: &[ENTRY_POINTS, USER_FOLDS], pointees: &[PASSES] },
-    // Inside a section.
+    Layer { starts: &[r"^raid_xor::template::user::call_\w+$"], pointees: &[] },
+    Layer {
+        starts: &["^<raid_xor::template::bare_loops::"],
+        pointees: &[LENDS_REGISTERS, CALLS_A_BARE_LOOP],
+    },
+    Layer { starts: &[LENDS_REGISTERS], pointees: &[CALLS_A_BARE_LOOP] },
+    Layer { starts: &[XOR_ENTRIES, USER_ENTRIES, CALLS_A_BARE_LOOP], pointees: &[PASSES] },
     Layer { starts: &[SECTIONS], pointees: &[SIMD_PASSES] },
-    // Inside one that is no update.
-    Layer {
-        starts: &["^raid_xor::job::run::run_in_pieces::<.*(Fold|Check<.*>)>$"],
-        pointees: &[SIMD_SUMS],
-    },
-    Layer {
-        starts: &["^raid_xor::job::.*::(fold|update|check)_in_scalar$"],
-        pointees: &[SCALAR_PASSES],
-    },
-    Layer { starts: &[WITHOUT_POINTERS], pointees: &[] },
+    // Only an update calls the loop for updates.
+    Layer { starts: &[SECTIONS_THAT_SUM], pointees: &[SIMD_SUMS] },
+    Layer { starts: &["Job>::in_scalar::"], pointees: &[SCALAR_SUMS] },
+    Layer { starts: &[WITHOUT_POINTERS, RAID6_ENTRIES], pointees: &[] },
 ];

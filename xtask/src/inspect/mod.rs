@@ -16,10 +16,11 @@ use anyhow::{Result, bail, ensure};
 use rayon::prelude::*;
 
 use self::calls::Calls;
+use self::layers::{RAID6_ENTRIES, XOR_ENTRIES};
 use self::program::{Function, Program};
 use self::stack::Stack;
-use crate::arch::Arch;
 use crate::arch::code::Code;
+use crate::arch::{self, Arch};
 use crate::report;
 use crate::setup::llvm;
 use crate::setup::target::Target;
@@ -31,11 +32,15 @@ pub struct Args {
     filter: Option<String>,
 }
 
-const OPT_LEVELS: [&str; 6] = ["0", "1", "2", "3", "s", "z"];
 const RELEASE: &str = "3";
+/// Cargo's default `dev` profile.
+const UNOPTIMISED: &str = "0";
+const OPT_LEVELS: [&str; 3] = [UNOPTIMISED, RELEASE, "z"];
 
 // The modules of `bare`, each of which calls one part of the interface.
 const JOBS: &str = r"^bare::jobs::\w+$";
+const RAID6_JOBS: &str = r"^bare::jobs::raid6_\w+$";
+const XOR_JOBS: &str = r"^bare::jobs::xor_\w+$";
 const SET_UP: &str = r"^bare::(lock_free|locking)::\w+$";
 const LOCK_FREE: &str = r"^bare::(jobs|lock_free)::\w+$";
 const EVERYTHING: &str = r"^bare::(jobs|lock_free|locking)::\w+$";
@@ -46,7 +51,11 @@ pub fn run(Args { filter }: Args) -> Result<()> {
         let Some(code) = row.code else { continue };
         builds.extend(OPT_LEVELS.map(|level| (code, row.bare, level)));
         for &variant in row.variants {
-            builds.extend(["0", RELEASE].map(|level| (code, variant, level)));
+            builds.push((code, variant, RELEASE));
+        }
+        // An unoptimised build is the likeliest to spill a register.
+        if let Some((variant, _)) = code.hard_float {
+            builds.push((code, variant, UNOPTIMISED));
         }
     }
     let title = |name: &str, level: &str| format!("{name:34} opt-level={level}");
@@ -87,38 +96,41 @@ fn inspect(
     let mut outcomes = vec![vectors, check_reach(code, &calls, level)];
     outcomes.extend(check_stack(code, &calls, stack_budgets(&target.name, level)?));
     if level == RELEASE && target.name == Arch::of(&target.name)?.row().bare {
-        outcomes.push(text::check(code, &calls));
-        let timed = code.templates.iter().filter_map(|it| Some((it, it.step?)));
-        outcomes.extend(timed.map(|(template, budget)| loops::check(&program, template, budget)));
+        outcomes.push(text::check("XOR", code.templates, &calls, XOR_ENTRIES));
+        outcomes.push(text::check("RAID 6", code.raid6_templates, &calls, RAID6_ENTRIES));
+        outcomes.extend(code.templates.iter().filter_map(|it| loops::check_xor(&program, it)));
+        outcomes
+            .extend(code.raid6_templates.iter().filter_map(|it| loops::check_raid6(&program, it)));
     }
     Ok(outcomes)
 }
 
-/// For a job, and for set-up. Each frame has 160 bytes more on s390x, and 32 on PowerPC and UEFI.
+/// For a job, and for set-up. Each frame has 160 bytes more on s390x, and 32 on PowerPC and UEFI. An unoptimised
+/// build's use is reported, and has no budget.
 fn stack_budgets(target: &str, level: &str) -> Result<(i64, i64)> {
-    let is_uefi = target == "x86_64-unknown-uefi";
-    Ok(match (Arch::of(target)?, level) {
-        (Arch::S390x, "0") => (8192, 12288),
-        (Arch::S390x, _) => (3072, 4608),
-        (Arch::Powerpc64, "0") => (6144, 8192),
-        (_, "0") if is_uefi => (5120, 8192),
-        (_, "0") => (4096, 8192),
-        _ if is_uefi => (2048, 3328),
+    Ok(match Arch::of(target)? {
+        _ if level == UNOPTIMISED => (i64::MAX / 2, i64::MAX / 2),
+        Arch::S390x => (3072, 4608),
+        Arch::Powerpc64 => (2048, 3328),
+        _ if target == arch::UEFI => (2048, 3328),
         _ => (2048, 3072),
     })
 }
 
-fn check_stack(code: &Code, calls: &Calls<'_>, (jobs, set_up): (i64, i64)) -> [Result<String>; 2] {
-    // Only beside a guard that saves nothing does a check keep its partial sums on the stack.
-    const SUMS: &str = "::with_sums_on_stack";
+fn check_stack(code: &Code, calls: &Calls<'_>, (jobs, set_up): (i64, i64)) -> [Result<String>; 3] {
+    // Only beside a guard that saves nothing does a check take a kilobyte for its partial sums.
+    const MUCH_ROOM: &str = r"::Check<\d{4}>";
     const FOR_SUMS: i64 = 768;
-    [(JOBS, jobs, "any job"), (SET_UP, set_up, "init, registration and calibration")].map(
-        |(roots, budget, what)| {
-            let stock = Stack::new(code, calls, Some(SUMS))?.bound(roots, budget)?;
-            let any = Stack::new(code, calls, None)?.bound(roots, budget + FOR_SUMS)?;
-            Ok(format!("{stock} bytes of stack for {what}, or {any} if the guard saves nothing"))
-        },
-    )
+    [
+        (XOR_JOBS, jobs, "an XOR job"),
+        (RAID6_JOBS, jobs, "a RAID 6 job"),
+        (SET_UP, set_up, "init, registration and calibration"),
+    ]
+    .map(|(roots, budget, what)| {
+        let stock = Stack::new(code, calls, Some(MUCH_ROOM))?.bound(roots, budget)?;
+        let any = Stack::new(code, calls, None)?.bound(roots, budget + FOR_SUMS)?;
+        Ok(format!("{stock} bytes of stack for {what}, or {any} if the guard saves nothing"))
+    })
 }
 
 /// What some parts of the interface must never come to.

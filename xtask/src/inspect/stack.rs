@@ -101,20 +101,20 @@ pub struct Stack<'a> {
     calls: &'a Calls<'a>,
     frames: Frames,
     return_address: i64,
-    /// Functions whose names contain this are left out.
-    except: Option<&'a str>,
+    /// Functions whose names match this are left out.
+    except: Option<Regex>,
     /// `None` while a function's callees are being measured.
     known: BTreeMap<Node, Option<Deepest>>,
 }
 
 impl<'a> Stack<'a> {
-    pub fn new(code: &Code, calls: &'a Calls<'a>, except: Option<&'a str>) -> Result<Self> {
+    pub fn new(code: &Code, calls: &'a Calls<'a>, except: Option<&str>) -> Result<Self> {
         let return_address = code.stack.return_address.try_into()?;
         Ok(Self {
             calls,
             frames: Frames::new(code)?,
             return_address,
-            except,
+            except: except.map(Regex::new).transpose()?,
             known: BTreeMap::new(),
         })
     }
@@ -155,7 +155,7 @@ impl<'a> Stack<'a> {
         let mut deepest = Deepest { total: depths.iter().copied().max().unwrap_or(0), next: None };
         for (it, depth) in function.instructions.iter().zip(depths) {
             for callee in self.calls.callees(node, it) {
-                if self.except.is_some_and(|it| self.calls.function(callee).name().contains(it)) {
+                if self.except.as_ref().is_some_and(|it| self.calls.function(callee).is(it)) {
                     continue;
                 }
                 let pushed = if it.kind == Kind::Call { self.return_address } else { 0 };

@@ -26,30 +26,43 @@ macro_rules! kept {
 }
 
 mod jobs {
-    use raid_xor::*;
+    use raid_xor::{self as xor, raid6, raw};
 
     kept! {
-        fn accumulate(dest: &mut [u8], srcs: &[&[u8]]) { xor_gen(dest, srcs) }
-        fn parity(dest: &mut [u8], srcs: &[&[u8]]) { xor_parity(dest, srcs) }
-        fn update(parity: &mut [u8], data: &mut [u8], new: &[u8]) { xor_update(parity, data, new) }
-        fn check(bufs: &[&[u8]]) { xor_check(bufs) }
+        fn xor_gen(dest: &mut [u8], srcs: &[&[u8]]) { xor::xor_gen(dest, srcs) }
+        fn xor_parity(dest: &mut [u8], srcs: &[&[u8]]) { xor::xor_parity(dest, srcs) }
+        fn xor_update(parity: &mut [u8], data: &mut [u8], new: &[u8]) { xor::xor_update(parity, data, new) }
+        fn xor_check(bufs: &[&[u8]]) { xor::xor_check(bufs) }
 
-        fn gen_from(dest: &mut [u8], srcs: &[[u8; 512]]) { xor_gen_from(dest, srcs) }
-        fn parity_from(dest: &mut [u8], data: &[u8]) { xor_parity_from(dest, data.chunks(4096)) }
-        fn check_from(bufs: &[&mut [u8]]) { xor_check_from(bufs) }
-        fn rebuild(members: &mut [&mut [u8]], lost: usize) { xor_rebuild(members, lost) }
-        fn mismatches(bufs: &[[u8; 4096]], sector: usize) {
-            xor_mismatches(bufs, sector).map(|mut sectors| sectors.next())
+        fn xor_gen_from(dest: &mut [u8], srcs: &[[u8; 512]]) { xor::xor_gen_from(dest, srcs) }
+        fn xor_parity_from(dest: &mut [u8], data: &[u8]) { xor::xor_parity_from(dest, data.chunks(4096)) }
+        fn xor_check_from(bufs: &[&mut [u8]]) { xor::xor_check_from(bufs) }
+        fn xor_rebuild(members: &mut [&mut [u8]], lost: usize) { xor::xor_rebuild(members, lost) }
+        fn xor_mismatches(bufs: &[[u8; 4096]], sector: usize) {
+            xor::xor_mismatches(bufs, sector).map(|mut sectors| sectors.next())
         }
 
-        fn raw_gen(dest: *mut u8, srcs: &[*const u8], len: usize) { raw::xor_gen(dest, srcs, len) }
-        fn raw_parity(dest: *mut u8, srcs: &[*const u8], len: usize) {
+        fn xor_raw_gen(dest: *mut u8, srcs: &[*const u8], len: usize) { raw::xor_gen(dest, srcs, len) }
+        fn xor_raw_parity(dest: *mut u8, srcs: &[*const u8], len: usize) {
             raw::xor_parity(dest, srcs, len)
         }
-        fn raw_update(parity: *mut u8, data: *mut u8, new: *const u8, len: usize) {
+        fn xor_raw_update(parity: *mut u8, data: *mut u8, new: *const u8, len: usize) {
             raw::xor_update(parity, data, new, len)
         }
-        fn raw_check(bufs: &[*const u8], len: usize) { raw::xor_check(bufs, len) }
+        fn xor_raw_check(bufs: &[*const u8], len: usize) { raw::xor_check(bufs, len) }
+
+        fn raid6_generate(p: &mut [u8], q: &mut [u8], data: &[u8]) { raid6::generate(p, q, data.chunks(4096)) }
+        fn raid6_update(p: &mut [u8], q: &mut [u8], index: usize, old: &[u8], new: &[u8]) {
+            raid6::update(p, q, index, old, new)
+        }
+        fn raid6_recover(members: &mut [&mut [u8]], lost: &[usize]) { raid6::recover(members, lost) }
+        fn raid6_check(members: &[&[u8]]) { raid6::check(members) }
+        fn raid6_mismatches(members: &[[u8; 4096]], sector: usize) {
+            if let Ok(sectors) = &mut raid6::mismatches(members, sector) { sectors.next() } else { None }
+        }
+        fn raid6_accumulate(p: *mut u8, q: *mut u8, first: usize, data: &[*const u8], len: usize) {
+            raid6::raw::accumulate(p, q, first, data, len)
+        }
     }
 }
 
@@ -64,10 +77,13 @@ mod lock_free {
 
     kept! {
         fn enable() { KernelFpu::enable_this_cpu() }
+        fn enable_all() { KernelFpu::enable_for_all_code() }
         fn init() { arch_xor_init::<KernelFpu>() }
         fn init_with(cpu: Cpu) { arch_xor_init_with::<OtherFpu>(cpu) }
         fn init_unguarded(cpu: Cpu) { arch_xor_init_unguarded(cpu) }
         fn force(template: &'static XorBlockTemplate) { xor_force(template) }
+        fn raid6_init(cpu: Cpu) { raid6::init::<KernelFpu>(cpu) }
+        fn raid6_force(index: usize) { raid6::templates().nth(index).map(raid6::force) }
     }
 }
 

@@ -30,8 +30,26 @@ fn main() -> Result<(), XorError> {
                 [1, 3, 15, 40].into_iter().try_for_each(|count| every_job(4099, count))?;
             }
         }
+        println!("{}", raid6::init::<HostFpu>(Cpu::detect()));
+        for template in raid6::templates() {
+            raid6::force(template);
+            every_raid6_job(if cfg!(miri) { 77 } else { 4099 })?;
+        }
         jobs.join().expect("the jobs do not panic")
     })
+}
+
+fn every_raid6_job(len: usize) -> Result<(), XorError> {
+    let block = |seed: usize| (0..len).map(|at| (at * 31 + seed * 7) as u8).collect::<Vec<_>>();
+    let mut stripe: Vec<_> = (0..5).map(block).collect();
+    let [data @ .., p, q] = &mut stripe[..] else { unreachable!() };
+    raid6::generate(p, q, &*data)?;
+    raid6::update(p, q, 1, &data[1], &block(9))?;
+    let suspects = raid6::mismatches(&stripe, len)?.map(|bad| bad.suspect);
+    assert!(suspects.eq([Some(1)]));
+    raid6::recover(&mut stripe, &[0, 1])?;
+    assert_eq!(stripe[..2], [block(0), block(9)]);
+    raid6::check(&stripe)
 }
 
 fn every_job(len: usize, count: usize) -> Result<(), XorError> {
