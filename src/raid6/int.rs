@@ -159,12 +159,10 @@ unsafe fn step<U: Unit, const N: usize, const ALIGNED: bool>(
         });
     }
 
-    // A multiplication is long enough for a copy of it for each lane to be a waste of code.
-    let lanes = if has(SCALES_Q | P_INTO_Q) && N > 1 { keep_rolled(N) } else { N };
-    for (lane, (&p, &q)) in (0..lanes).zip(ps.iter().zip(&qs)) {
+    each_lane!(lane, N, {
         let read_if = |step, buffer| if has(step) { read(buffer, lane) } else { 0 };
-        let mut p = p ^ read_if(ADDS_P, job.stored_p);
-        let mut q = q ^ read_if(ADDS_Q, job.stored_q);
+        let mut p = ps[lane] ^ read_if(ADDS_P, job.stored_p);
+        let mut q = qs[lane] ^ read_if(ADDS_Q, job.stored_q);
         if has(SCALES_Q) {
             q = multiply_each(q, job.q_factor);
         }
@@ -190,6 +188,6 @@ unsafe fn step<U: Unit, const N: usize, const ALIGNED: bool>(
             let clean_bits = if size_of::<U>() > 1 { errors.to_le().trailing_zeros() } else { 0 };
             return Err(BadFrom(at + lane * size_of::<U>() + clean_bits as usize / 8));
         }
-    }
+    });
     Ok(())
 }

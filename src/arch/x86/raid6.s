@@ -363,13 +363,18 @@
 .endm
 
 .macro raid_xor_loop count, at, entry, ptr
-    jmp 3f
-2:  # There are `count` more vectors.
   .if {SUMS_Q}
     raid_xor_prepare_to_double
   .endif
+    jmp 3f
+    # The speed depends on where the loop lies in its cache lines, so that is not left to the linker.
+    .p2align 6
+2:  # There are `count` more vectors.
     raid_xor_walk \count, \at, \entry, \ptr
     raid_xor_follow_recipe \count, \at, \ptr
+  .if {SUMS_Q} && ({SCALES_Q} || {P_INTO_Q})
+    raid_xor_prepare_to_double
+  .endif
     add \at, \count*{vector}
 3:  lea \ptr, [\at + \count*{vector}]
     cmp \ptr, {end}
