@@ -1,9 +1,10 @@
-//! RAID parity XOR for kernels: Linux's `lib/raid/xor` as a `no_std` crate.
+//! RAID parity for kernels, as a `no_std` crate: Linux's XOR for RAID 4 and 5, and P and Q for
+//! [RAID 6](raid6).
 //!
 //! ```
 //! use raid_xor::{KernelFpu, arch_xor_init, xor_check, xor_parity};
 //!
-//! arch_xor_init::<KernelFpu>(); // once at boot; without it, scalar code runs
+//! arch_xor_init::<KernelFpu>(); // once at boot; without it, integer code runs
 //!
 //! let (d0, d1) = ([0x0F; 4096], [0x55; 4096]);
 //! let mut parity = [0; 4096];
@@ -12,23 +13,56 @@
 //! # Ok::<(), raid_xor::XorError>(())
 //! ```
 //!
-//! | Job | Does | RAID use |
+//! A *stripe* is some blocks of equal length, one from each disk. Its *members* are those blocks: the
+//! data, and the parity. A *job* is one call that works on a stripe.
+//!
+//! # Jobs
+//!
+//! | To | RAID 4 and 5 | RAID 6 |
 //! |---|---|---|
-//! | [`xor_parity`], [`xor_parity_from`] | `dest = XOR of sources` | write a stripe |
-//! | [`xor_rebuild`] | `members[lost] = XOR of the others` | rebuild a member |
-//! | [`xor_update`] | `parity ^= data ^ new`, `data = new` | write one block |
-//! | [`xor_check`], [`xor_check_from`] | finds the first byte that does not XOR to zero | verify |
-//! | [`xor_mismatches`] | finds every sector that does not | scrub |
-//! | [`xor_gen`], [`xor_gen_from`] | `dest ^= XOR of sources` | Linux's own operation |
+//! | write a whole stripe | [`xor_parity`], [`xor_parity_from`] | [`raid6::generate`] |
+//! | write one block, on real disks | [`xor_gen`] or [`xor_gen_from`], with the old and new block as sources | [`raid6::update`] |
+//! | write one block, on disks in memory | [`xor_update`], which copies it too | |
+//! | read or rebuild a lost member | [`xor_rebuild`] | [`raid6::recover`] |
+//! | verify a stripe | [`xor_check`], [`xor_check_from`] | [`raid6::check`] |
+//! | scrub: find each bad sector | [`xor_mismatches`] | [`raid6::mismatches`] |
+//! | do any of these on pointers | [`raw`] | [`raid6::raw`] |
 //!
-//! The `_from` forms take any iterator of buffers, and [`raw`] takes pointers. The jobs take any
-//! length, alignment and number of sources. They use no heap and no lock, never panic, and work
-//! before init and in interrupt handlers. Buffers of unequal length are an error, found before any
-//! byte is written.
+//! The `_from` forms take any iterator of buffers. The jobs take any length and alignment, and XOR's
+//! take any number of buffers. They use no heap and no lock, never panic, and work before init and in
+//! interrupt handlers. Buffers of unequal length are an [error](XorError), found before any byte is
+//! written.
 //!
-//! [`arch_xor_init`] picks a [`XorBlockTemplate`] for the CPU. SIMD templates run inside an
-//! [`FpuGuard`]: the stock [`KernelFpu`], your kernel's own, or in user space `shim::HostFpu`
-//! (feature `std`).
+//! XOR can tell that a stripe is wrong, but not which member is. So rebuild a member only when its disk
+//! has failed, and answer a mismatch by rewriting the parity. RAID 6 can name a suspect.
+//!
+//! # Set-up
+//!
+//! Set-up is optional, and makes the jobs several times faster. It chooses a *template*, which is one
+//! implementation of the jobs, such as `avx512`. A SIMD template needs the vector registers, which in a
+//! kernel belong to some user program. A *guard* saves them, and lends them to the template. The time
+//! for which they are lent is a *section*.
+//!
+//! | To | Use |
+//! |---|---|
+//! | let the guard use the vector unit, on each CPU | [`KernelFpu::enable_this_cpu`] |
+//! | choose templates, once | [`arch_xor_init`] and [`raid6::init`] |
+//! | get a guard | [`KernelFpu`] in a kernel, `shim::HostFpu` (feature `std`) in a user program, or your own [`FpuGuard`] |
+//! | hide a CPU feature, or vouch for one | [`Cpu`] and [`Features`], with [`arch_xor_init_with`] |
+//! | run with no guard at all | [`arch_xor_init_unguarded`], [`raid6::init_unguarded`] |
+//! | see or override XOR's choice | [`xor_active`], [`xor_templates`], [`xor_find`], [`xor_force`], [`xor_unforce`] |
+//! | time XOR's candidates, as Linux does | [`calibrate_xor_blocks`] |
+//!
+//! # Writing a template
+//!
+//! Few users need this, and only XOR allows it.
+//!
+//! | To | Use |
+//! |---|---|
+//! | write one in safe Rust | [`XorBlockTemplate::new`] |
+//! | write one with SIMD | [`SimdXor`] and [`RegisterSet`] |
+//! | test it and offer it | [`xor_register`] |
+//! | keep it apart from the global choice | [`Registry`], and the built-in [`templates`] |
 
 #![no_std]
 // On a 16-bit target the crate is this one error, and nothing else.
@@ -92,6 +126,9 @@ static REGISTRY: Registry = Registry::new();
 
 /// XORs every source into `dest`, as Linux's `xor_gen` does.
 ///
+/// To write one block of a stripe, read the old block and the parity, call
+/// `xor_gen(parity, &[old, new])`, and write the new block and the parity.
+///
 /// ```
 /// let mut dest = [0b1100, 1];
 /// raid_xor::xor_gen(&mut dest, &[&[0b1010, 0], &[0b0001, 1]])?;
@@ -135,6 +172,8 @@ pub fn xor_parity(dest: &mut [u8], srcs: &[&[u8]]) -> Result<(), XorError> {
 }
 
 /// Replaces one block of a stripe in one pass: `parity ^= data ^ new`, and `data = new`.
+///
+/// The copy suits disks that are memory, or a stripe cache. For real disks, see [`xor_gen`].
 ///
 /// ```
 /// let (mut d0, d1, mut parity) = ([1, 2], [4, 8], [5, 10]);
@@ -254,6 +293,9 @@ pub fn xor_mismatches<'a, B: AsRef<[u8]> + ?Sized + 'a>(
 
 /// Sets `members[lost]` to the XOR of the others: a rebuild, or a stripe's parity.
 ///
+/// It cannot know how wide your stripe is. If a survivor is left out, the result is wrong and still
+/// `Ok`. Do not call it on data because of a mismatch, which does not say which member is bad.
+///
 /// ```
 /// let mut stripe = [[3; 512], [0; 512], [6; 512]];
 /// raid_xor::xor_rebuild(&mut stripe, 1)?;
@@ -282,19 +324,19 @@ pub fn xor_active() -> &'static XorBlockTemplate {
 /// at boot, after [`KernelFpu::enable_this_cpu`] or your own like it. It reads no clock and takes
 /// no lock, and works before an Arm CPU's MMU is on.
 ///
-/// Like Linux, it forces `avx512` or `avx` where it chooses them. Otherwise it leaves candidates
-/// for [`calibrate_xor_blocks`], and the last of them is active until then. Any earlier choice,
-/// forced or not, is replaced; registered templates stay.
+/// Like Linux, it forces `avx512` or `avx` where it chooses them. Otherwise it makes the best usable
+/// template active, and [`calibrate_xor_blocks`], which is optional, may change that. Any earlier
+/// choice, forced or not, is replaced; registered templates stay.
 ///
 /// # What the embedder must ensure
 ///
 /// Code cannot see these for itself:
 ///
-/// - Off x86, a target whose `os` is `none` or `uefi` is taken for a kernel. In a user task built
+/// - On any architecture but x86, a target whose `os` is `none` or `uefi` is taken for a kernel. In a user task built
 ///   for one, this function and [`KernelFpu`] trap: call [`arch_xor_init_unguarded`] with
 ///   [`Cpu::assume`]. In RISC-V's M-mode, use `MachineFpu`.
 /// - A higher level, such as EL2 with CPTR_EL2.TFP, must not trap the vector unit on any CPU once
-///   the kernel has turned it on for the boot CPU.
+///   the kernel has turned it on, or called `enable_this_cpu`, on the boot CPU.
 /// - All CPUs must have the same instructions. If they differ, pass [`arch_xor_init_with`] only
 ///   what they share.
 /// - Buffers must not page-fault: under [`KernelFpu`] a job reads them with interrupts masked.
@@ -310,7 +352,8 @@ pub fn arch_xor_init_with<G: FpuGuard>(cpu: Cpu) -> InitReport {
 }
 
 /// [`arch_xor_init_with`] for code that needs no guard: a `no_std` user task, or a kernel that
-/// saves vector state at every entry and switches it with every task.
+/// saves vector state at every entry and switches it with every task. Such a kernel turns the unit on
+/// with [`KernelFpu::enable_for_all_code`].
 ///
 /// # Safety
 ///

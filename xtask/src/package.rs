@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use raid_xor::Features;
 use regex::Regex;
 use xshell::{Shell, cmd};
 
@@ -55,17 +56,17 @@ pub fn run() -> Result<()> {
         sh.write_file(project.join("Cargo.toml"), manifest)?;
         // As written it is for a kernel, and runs scalar code here.
         let with_simd = dependencies.contains("\"std\"");
-        let guard = if with_simd { "{shim::HostFpu as KernelFpu, " } else { "{KernelFpu, " };
-        sh.write_file(project.join("src/main.rs"), example.replace("{KernelFpu, ", guard))?;
+        let guard = if with_simd { " shim::HostFpu as KernelFpu, " } else { " KernelFpu, " };
+        sh.write_file(project.join("src/main.rs"), example.replace(" KernelFpu, ", guard))?;
         let _outside = sh.push_dir(&project);
         let title = format!("the README's example, with {title}");
         match tools {
             Ok(tools) => {
                 let run = tools.cargo(&sh).arg("run").env("RUSTFLAGS", "-Dwarnings");
                 let outcome = capture(run).and_then(|report| {
-                    let has_simd = !raid_xor::Cpu::detect().features().is_empty();
+                    let has_simd = raid_xor::Cpu::detect().features().intersects(Features::SSSE3 | Features::NEON);
                     ensure!(
-                        !(with_simd && has_simd && report.contains("using 32regs")),
+                        !(with_simd && has_simd && report.contains("using int")),
                         "{report}"
                     );
                     Ok(String::new())
