@@ -17,7 +17,7 @@
 #define RAID_XOR_VERSION_PATCH 0
 
 /* The most bytes of stack that a job takes in a kernel, with the stock guard. A guard's own
- * callbacks take theirs on top. raid_xor_raid6_mismatches takes up to 1.5 KiB more. */
+ * callbacks take theirs on top. */
 #define RAID_XOR_MAX_STACK 2048
 
 /* The bytes of scratch memory that raid_xor_calibrate needs. */
@@ -192,13 +192,11 @@ RAID_XOR_CALL int raid_xor_raid6_check(raid_xor_buffers members, raid_xor_size c
 /* Checks each `sector` bytes of a stripe; the last sector may be short. It returns RAID_XOR_MISMATCH
  * if any is bad. The first `capacity` bad ones go into `found`, in rising order, and the number
  * that went there into `found_count`. So if that is `capacity`, there may be more.
- * It takes at most RAID_XOR_MISMATCHES_MAX_MEMBERS members, which nothing may change during the
- * call. It can also return RAID_XOR_ERR_SECTOR. */
+ * It can also return RAID_XOR_ERR_SECTOR. */
 RAID_XOR_CALL int raid_xor_raid6_mismatches(raid_xor_buffers members, raid_xor_size count,
 					    raid_xor_size len, raid_xor_size sector,
 					    struct raid_xor_mismatch *found, raid_xor_size capacity,
 					    raid_xor_size *found_count);
-#define RAID_XOR_MISMATCHES_MAX_MEMBERS 64
 
 /* ---- Set-up ----
  *

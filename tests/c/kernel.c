@@ -7,7 +7,7 @@
 #define LEN 4099
 #define MAX_SOURCES 70
 
-size_t job_stack, scan_stack, set_up_stack;
+size_t job_stack, set_up_stack;
 
 /* The kernel's own, which the library must neither clash with nor need. */
 void *memcpy(void *to, const void *from, size_t len)
@@ -291,11 +291,9 @@ void kernel_start(void)
 	print("stack: ");
 	print_number(job_stack);
 	print(" bytes for a job, ");
-	print_number(scan_stack);
-	print(" for a scan, ");
 	print_number(set_up_stack);
 	print(" for set-up\n");
-	REQUIRE(job_stack <= RAID_XOR_MAX_STACK && scan_stack <= RAID_XOR_MAX_STACK + 1536);
+	REQUIRE(job_stack <= RAID_XOR_MAX_STACK);
 
 	raid_xor_enable_for_all_code();
 	REQUIRE(vector_unit_is_open() == (list_length("usable=") > 0));

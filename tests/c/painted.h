@@ -28,7 +28,6 @@ static inline __attribute__((always_inline)) uint8_t *first_change(uint8_t *from
 	result; \
 })
 
-extern size_t job_stack, scan_stack, set_up_stack;
+extern size_t job_stack, set_up_stack;
 #define JOB(call) MEASURED(job_stack, call)
-#define SCAN(call) MEASURED(scan_stack, call)
 #define SET_UP(call) MEASURED(set_up_stack, call)

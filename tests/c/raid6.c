@@ -3,7 +3,7 @@
 #include "kernel.h"
 #include "painted.h"
 
-#define MAX_MEMBERS RAID_XOR_MISMATCHES_MAX_MEMBERS
+#define MAX_MEMBERS 257
 #define ROOM 30000
 
 static uint8_t memory[ROOM], expected[ROOM], block[ROOM / 4];
@@ -57,7 +57,7 @@ void check_raid6_jobs(size_t count, size_t len)
 	/* A scrub finds a spoiled member, and repairs it. */
 	members[last_data][len - 2] ^= 4;
 	REQUIRE(JOB(raid_xor_raid6_check(members, count, len, &offset)) == RAID_XOR_MISMATCH);
-	REQUIRE(SCAN(raid_xor_raid6_mismatches(members, count, len, 512, bad, 2, &bad_count)) == RAID_XOR_MISMATCH);
+	REQUIRE(JOB(raid_xor_raid6_mismatches(members, count, len, 512, bad, 2, &bad_count)) == RAID_XOR_MISMATCH);
 	REQUIRE(offset == len - 2 && bad_count == 1);
 	REQUIRE(bad[0].offset == offset / 512 * 512 && bad[0].suspect == last_data);
 	REQUIRE(JOB(raid_xor_raid6_recover(members, count, &bad[0].suspect, 1, len)) == RAID_XOR_OK);
@@ -70,10 +70,10 @@ void check_raid6_jobs(size_t count, size_t len)
 	REQUIRE(JOB(raid_xor_raid6_check(members, count, len, NULL)) == RAID_XOR_OK);
 }
 
-/* A usual stripe with ragged ends, the widest that every job takes, and one too short for a section. */
+/* A usual stripe with ragged ends, the widest, and one too short for a section. */
 void check_each_raid6_shape(void)
 {
 	check_raid6_jobs(6, 2051);
-	check_raid6_jobs(MAX_MEMBERS, 200);
+	check_raid6_jobs(MAX_MEMBERS, 100);
 	check_raid6_jobs(3, 16);
 }

@@ -145,9 +145,8 @@ pub unsafe extern "C" fn raid_xor_raid6_check(
 ///
 /// # Safety
 ///
-/// Each buffer must be null or lead to `len` bytes that nothing changes meanwhile, and `members` to
-/// `count` pointers. `found` must be null or have room for `capacity` items, and `found_count` must
-/// be null or writable.
+/// Each buffer must be null or lead to `len` bytes, and `members` to `count` pointers. `found` must
+/// be null or have room for `capacity` items, and `found_count` must be null or writable.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn raid_xor_raid6_mismatches(
     members: *const *const c_void,

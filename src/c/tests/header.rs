@@ -61,7 +61,6 @@ fn each_constant_has_the_value_that_rust_gives_it() {
     let sizes = [
         ("RAID_XOR_CALIBRATION_SCRATCH", raid_xor::CALIBRATION_SCRATCH as i64),
         ("sizeof(struct raid_xor_guard)", size_of::<Guard>() as i64),
-        ("RAID_XOR_MISMATCHES_MAX_MEMBERS", raid_xor::raid6::MAX_MEMBERS as i64),
         ("RAID_XOR_NO_SUSPECT", RAID_XOR_NO_SUSPECT as i64),
         ("sizeof(struct raid_xor_mismatch)", size_of::<Mismatch>() as i64),
     ];

@@ -193,8 +193,8 @@ fn bad_arguments_are_errors_that_write_nothing() {
         assert_eq!(statuses, [RAID_XOR_ERR_COUNT; 3]);
         assert!(stripe.memory == Stripe::of(count).memory);
     }
-    let widths = [2, 64, 65].map(|count| Stripe::of(count).mismatches(8, 1).0);
-    assert_eq!(widths, [RAID_XOR_ERR_COUNT, RAID_XOR_MISMATCH, RAID_XOR_MISMATCH]);
+    let widths = [2, 257, 258].map(|count| Stripe::of(count).mismatches(8, 1).0);
+    assert_eq!(widths, [RAID_XOR_ERR_COUNT, RAID_XOR_MISMATCH, RAID_XOR_ERR_COUNT]);
 
     let stripe = Stripe::of(4);
     for lost in [&[4][..], &[0, RAID_XOR_NO_SUSPECT], &[1, 1]] {
