@@ -15,9 +15,13 @@ use crate::{Board, Machine, raid};
 
 /// An unoptimised build's figures are reported, but have no bound.
 const OPTIMISED: bool = !cfg!(debug_assertions);
-/// Each frame has 160 bytes more on s390x.
+/// Each frame has 160 bytes more on s390x, and 32 on PowerPC.
 const JOB_BOUND: usize = if cfg!(target_arch = "s390x") { 3072 } else { 2048 };
-const SET_UP_BOUND: usize = if cfg!(target_arch = "s390x") { 4608 } else { 3072 };
+const SET_UP_BOUND: usize = match () {
+    () if cfg!(target_arch = "s390x") => 4608,
+    () if cfg!(target_arch = "powerpc64") => 3328,
+    () => 3072,
+};
 const EXAMPLE_BOUND: usize = 4096;
 
 pub fn check(cpu: Cpu) {

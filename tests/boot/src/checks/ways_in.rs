@@ -97,11 +97,17 @@ fn recover<const N: usize>(members: &mut [&mut [u8]], lost: fn(usize) -> [usize;
     raid6::recover(members, &lost)
 }
 
+/// Like [`mismatches`], it uses the iterator where it is returned. A move would copy its list.
 fn suspects(members: &[&[u8]]) -> Outcome {
-    match raid6::mismatches(members, 512)?.next() {
-        Some(found) => Err(XorError::ParityMismatch { offset: found.offset }),
-        None => Ok(()),
+    match &mut raid6::mismatches(members, 512) {
+        Ok(found) => first_mismatch(found.next().map(|it| it.offset)),
+        Err(error) => Err(*error),
     }
+}
+
+#[inline(always)]
+fn first_mismatch(offset: Option<usize>) -> Outcome {
+    offset.map_or(Ok(()), |offset| Err(XorError::ParityMismatch { offset }))
 }
 
 fn read_only(pointers: &[*mut u8]) -> &[*const u8] {
@@ -125,9 +131,9 @@ unsafe fn raw_update(parity: *mut u8, others: &[*const u8], len: usize) {
 }
 
 fn mismatches(bufs: &[&[u8]]) -> Outcome {
-    match raid_xor::xor_mismatches(bufs, 512)?.next() {
-        Some(offset) => Err(XorError::ParityMismatch { offset }),
-        None => Ok(()),
+    match &mut raid_xor::xor_mismatches(bufs, 512) {
+        Ok(found) => first_mismatch(found.next()),
+        Err(error) => Err(*error),
     }
 }
 
