@@ -217,7 +217,11 @@ fn measure_raid6_jobs(pool: &mut Pool) -> usize {
 
 /// Prints the stack that each way took, and returns the most.
 fn deepest(ways: &[(&str, Way)], stacks: &[PaintedStack]) -> usize {
-    let depths = stacks.iter().map(PaintedStack::depth).zip(ways);
+    // The frames that switch stacks and call a way are this kernel's, and not the job's.
+    let mut no_job = PaintedStack::FRESH;
+    _ = black_box(Way::Checks(|_| Ok(()))).run(&mut no_job, &mut [0], 1);
+    println!("{:5} bytes: calling a way, which is not counted", no_job.depth());
+    let depths = stacks.iter().map(|stack| stack.depth() - no_job.depth()).zip(ways);
     let depths = depths.inspect(|(depth, (name, _))| println!("{depth:5} bytes: {name}"));
     depths.map(|(depth, _)| depth).max().unwrap()
 }
