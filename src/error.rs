@@ -169,7 +169,9 @@ impl fmt::Display for XorError {
             }
             Self::ZeroSectorSize => f.write_str("the sector size is zero"),
             Self::UnstableIterator => f.write_str("clones of the iterator give different buffers"),
-            Self::SelfTestBusy => f.write_str("a self-test cannot start inside another"),
+            Self::SelfTestBusy => {
+                f.write_str("another self-test is stalled, or has called this one")
+            }
             Self::MemberCount { count, most } if count > most => {
                 write!(f, "the RAID 6 stripe has more than {most} members, P and Q included")
             }

@@ -84,7 +84,7 @@ pub unsafe trait FpuGuard: Default {
     const MAX_SECTION_BYTES: usize = 256 * 1024;
 
     /// A job that reads fewer bytes than this runs in scalar code, because opening the guard
-    /// would cost more than SIMD saves.
+    /// would cost more than SIMD saves. RAID 6 counts every member, P and Q included.
     const MIN_SECTION_BYTES: usize = 1024;
 
     /// Whether this guard can lend `registers`. Asked when a template is made, not for each job.

@@ -19,7 +19,7 @@ macro_rules! stock_guard {
 
         impl $name {
             /// Gives this CPU's vector unit to the guard alone. Call it on each CPU, and on the boot
-            /// CPU before init. Calling it again changes nothing.
+            /// CPU before init.
             ///
             /// Afterwards a user program can reach no register that it could not before. A unit
             /// that was off is on only while a job is using it. One that the kernel or its
@@ -42,8 +42,9 @@ macro_rules! stock_guard {
             ///
             /// - On x86, a kernel that has left SSE off must from now on run no x87 instruction,
             ///   and keep CR0.TS set. Clearing it would open every vector register.
-            /// - On AArch64, a kernel that later gives SVE or SME to a task must write both bits of
-            ///   ZEN or SMEN. At EL2 with E2H clear, no job may run while CPTR_EL2 hides a guest's
+            /// - On AArch64, no task's SVE or SME state may be hidden in this CPU's registers during
+            ///   the call. A kernel that later gives SVE or SME to a task must write both bits of ZEN
+            ///   or SMEN, and must not put 0b10 back while such state is there. At EL2 with E2H clear, no job may run while CPTR_EL2 hides a guest's
             ///   SVE or SME state.
             pub unsafe fn enable_this_cpu() {
                 if !cfg!(miri) {

@@ -7,15 +7,16 @@ use super::fold::fold_until_few_are_left;
 use super::run::without_guard;
 use super::{Job, MAX_PIECE, is_one_piece, worth_aligning};
 use crate::pass::dispatch::{Checker, LoopTable, with_a_line};
-use crate::pass::scalar::Fallback;
+use crate::pass::scalar::{Fallback, NEEDS_ALIGNMENT, WORD};
 use crate::pass::{Inputs, LINE, Span, XorLoop, first_line};
 use crate::search::BadFrom;
 
 /// The stack that a check may take for partial sums beside a guard's save area, and without one.
-/// One line more
-/// is for the loop's residue, and one is lost in aligning them.
-pub(crate) const LITTLE_ROOM: usize = 256 + 2 * LINE;
-pub(crate) const MUCH_ROOM: usize = 1024 + 2 * LINE;
+pub(crate) const LITTLE_ROOM: usize = 256 + SPARE;
+pub(crate) const MUCH_ROOM: usize = 1024 + SPARE;
+
+/// Beside the sums, a line is for the loop's residue, and up to a line and a word are lost in aligning.
+const SPARE: usize = 2 * LINE + if NEEDS_ALIGNMENT { WORD } else { 0 };
 
 /// Whether `bufs` XOR to zero over `span`. To be valid, it needs at least one buffer.
 ///
@@ -62,13 +63,16 @@ impl<const ROOM: usize> Job for Check<'_, ROOM> {
     unsafe fn in_pieces(&self, mut span: Span, loops: &LoopTable) -> Result<(), BadFrom> {
         let mut room = MaybeUninit::<[u8; ROOM]>::uninit();
         let residue = first_line(&mut room);
-        let longest = if self.bufs.len() > loops.max_checked { ROOM - 2 * LINE } else { MAX_PIECE };
+        let longest = if self.bufs.len() > loops.max_checked { ROOM - SPARE } else { MAX_PIECE };
         // SAFETY: a valid check has a buffer.
         let (first, rest) = unsafe { self.bufs.split_first() };
         let anchor = worth_aligning(first, rest);
         while let Some(piece) = span.take_piece(longest, anchor) {
+            // Some CPUs can use whole words only if the sums are misaligned just as the buffers are.
+            let skew = if NEEDS_ALIGNMENT { piece.skew(anchor) % WORD } else { 0 };
             // A loop adds the piece's offset to every buffer, so take it off beforehand.
-            let (sums, mut rest) = (residue.wrapping_add(LINE).wrapping_sub(piece.start), rest);
+            let (sums, mut rest) =
+                (residue.wrapping_add(LINE + skew).wrapping_sub(piece.start), rest);
             // SAFETY: a piece lies within `span`, and is all of it or at least a line. `sums` is
             // used only if there are too many buffers for one pass. Then the piece fits the room,
             // and the first pass fills it before any reads it.

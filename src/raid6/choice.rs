@@ -77,7 +77,7 @@ pub fn templates() -> impl Iterator<Item = &'static Template> {
     core::iter::once(&INT).chain(simd)
 }
 
-/// Switches to `template` at once. Jobs under way on other CPUs finish with the one they began with.
+/// Switches to `template` at once. Jobs under way on other CPUs are not disturbed.
 ///
 /// ```
 /// use raid_xor::raid6;

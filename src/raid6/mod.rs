@@ -3,12 +3,13 @@
 //!
 //! A *stripe* is some blocks of equal length, one from each disk. Its *members* are its data blocks,
 //! then P, then Q. P is the XOR of the data. Q is a weighted sum, in which data block `i` has the
-//! coefficient 2<sup>`i`</sup>, so the order of the data matters.
+//! coefficient 2<sup>`i`</sup> in GF(2<sup>8</sup>), with the polynomial 0x11D. So pass members in the
+//! stripe's order, and not the disks'. Every index is a place in that order.
 //!
 //! ```
 //! use raid_xor::{Cpu, KernelFpu, raid6};
 //!
-//! raid6::init::<KernelFpu>(Cpu::detect()); // once at boot; without it, integer code runs
+//! raid6::init::<KernelFpu>(Cpu::detect()); // optional; a user program needs shim::HostFpu
 //!
 //! let mut stripe = [[0x11; 512], [0x22; 512], [0x33; 512], [0; 512], [0; 512]];
 //! let [data @ .., p, q] = &mut stripe;
@@ -126,8 +127,8 @@ pub fn update(
 /// Rewrites the members whose indices are in `lost` from the others. Any one or two may be lost, in
 /// either order. With none lost, it does nothing.
 ///
-/// A lost member's old contents are ignored. If just one data block is lost, so are Q's: give a buffer
-/// of the right length, but do not trouble to read it from the disk.
+/// A lost member's old contents are ignored. If one data block is lost and nothing else, Q's contents
+/// are ignored too: give a buffer of the right length, but there is no need to read it from the disk.
 ///
 /// ```
 /// let mut stripe = [[1; 8], [0; 8], [3; 8], [0; 8]]; // two data blocks, P and Q
@@ -197,10 +198,12 @@ pub struct Mismatch {
 /// Each sector of a stripe whose parity is wrong, in rising order, with the member to blame. The last
 /// sector may be short. The checking is done as the result is iterated.
 ///
-/// It repairs nothing. If you trust the suspect, [`recover`] that member's sector.
+/// It repairs nothing. If you trust the suspect, [`recover`] that member's sector. Do not trust it
+/// if a member was itself recovered: the suspect is then P or Q, whichever member is wrong.
 ///
 /// The iterator holds the members' addresses, and so is nearly 600 bytes on a 64-bit target. Rust may
-/// copy it when it is moved, as by `?` or `for`. On a tight stack, borrow it where it is returned.
+/// copy it when it is moved, as by `?` or `for`. On a tight stack, avoid the move:
+/// `if let Ok(found) = &mut raid6::mismatches(&stripe, 512) { found.next() }`.
 ///
 /// ```
 /// use raid_xor::raid6::{self, Mismatch};

@@ -163,7 +163,9 @@ unsafe fn with_overlapping_ends<L: Raid6Loop>(
     mut span: Span,
     streams: bool,
 ) -> Result<(), BadFrom> {
-    let anchor = if streams { job.out_p } else { job.list()[0] };
+    // Align the data if it agrees on an alignment, as there is more of it than of anything else.
+    let (first, last) = (job.list()[0], job.list()[job.list().len() - 1]);
+    let anchor = if streams || span.skew(first) != span.skew(last) { job.out_p } else { first };
     // SAFETY: each span given to the loop is one step or several, and lies within the caller's.
     unsafe {
         if span.wants_aligning(anchor) {

@@ -123,7 +123,8 @@ where
             let batch = self.next_batch(&mut room, 0)?;
             // An error must come before the first write, so a wide job looks ahead at all its sources.
             if batch.len() == BATCH && tally.is_none() {
-                tally = Some(self.look_ahead()?);
+                // Lending out a clone lets this walk stay in registers.
+                tally = Some(self.clone().look_ahead()?);
             }
             // SAFETY: each source is as long as `dest`, and borrowed apart from it.
             unsafe {

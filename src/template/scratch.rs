@@ -23,31 +23,34 @@ pub(super) fn report_progress() {
 pub(super) fn with_scratch(
     work: impl FnOnce(&mut [u8]) -> Result<(), XorError>,
 ) -> Result<(), XorError> {
-    use core::sync::atomic::AtomicBool;
-
     static SCRATCH: spin::mutex::SpinMutex<[u8; BYTES]> = spin::mutex::SpinMutex::new([0; BYTES]);
     /// Enough to update a whole page. A target without 64-bit atomics may have little memory.
     const BYTES: usize = if cfg!(target_has_atomic = "64") { 18 * 1024 } else { 10 * 1024 };
-    /// Tries at the lock: about a second's worth, where a case takes microseconds.
-    const PATIENCE: u32 = 1 << 26;
-    /// Spares the template's later calls the same wait.
-    static HOLDER_IS_STUCK: AtomicBool = AtomicBool::new(false);
+    /// The progress at which a caller last gave up on the present holder.
+    static GAVE_UP_AT: AtomicUsize = AtomicUsize::new(NEVER);
+    const NEVER: usize = usize::MAX;
 
-    let (mut seen, mut tries) = (PROGRESS.load(Relaxed), 0);
-    while tries < PATIENCE {
+    let (mut seen, mut tries) = (PROGRESS.load(Relaxed), 0_u32);
+    loop {
         if let Some(mut scratch) = SCRATCH.try_lock() {
-            HOLDER_IS_STUCK.store(false, Relaxed);
+            GAVE_UP_AT.store(NEVER, Relaxed);
             return work(&mut *scratch);
         }
         let now = PROGRESS.load(Relaxed);
-        tries = if now == seen { tries + 1 } else { 0 };
-        seen = now;
-        if HOLDER_IS_STUCK.load(Relaxed) {
+        (tries, seen) = (if now == seen { tries + 1 } else { 0 }, now);
+        // A case takes microseconds. The first wait is about a second. A template that makes this call
+        // will make it again, thousands of times, so later waits are far shorter.
+        let patience = match GAVE_UP_AT.load(Relaxed) {
+            NEVER => 1 << 26,
+            at if at != now => 1 << 17,
+            _ => 0,
+        };
+        if tries >= patience {
             break;
         }
         core::hint::spin_loop();
     }
-    HOLDER_IS_STUCK.store(true, Relaxed);
+    GAVE_UP_AT.store(seen, Relaxed);
     Err(XorError::SelfTestBusy)
 }
 

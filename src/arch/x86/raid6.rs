@@ -1,6 +1,7 @@
 //! RAID 6's `ssse3`, `avx2`, `avx2-gfni` and `avx512-gfni`: one loop, in raid6.s.
 //!
-//! AVX-512 has no loop without GFNI. Every CPU on which init would choose ZMM registers has both.
+//! AVX-512 has no loop without GFNI. Nearly every CPU on which init would choose ZMM registers has
+//! both, and the others get `avx2`.
 
 use core::ffi::CStr;
 use core::mem::offset_of;
