@@ -64,11 +64,10 @@ pub fn run() -> Result<()> {
             Ok(tools) => {
                 let run = tools.cargo(&sh).arg("run").env("RUSTFLAGS", "-Dwarnings");
                 let outcome = capture(run).and_then(|report| {
-                    let has_simd = raid_xor::Cpu::detect().features().intersects(Features::SSSE3 | Features::NEON);
-                    ensure!(
-                        !(with_simd && has_simd && report.contains("using int")),
-                        "{report}"
-                    );
+                    let has_simd = raid_xor::Cpu::detect()
+                        .features()
+                        .intersects(Features::SSSE3 | Features::NEON);
+                    ensure!(!(with_simd && has_simd && report.contains("using int")), "{report}");
                     Ok(String::new())
                 });
                 report::case(&title, outcome);

@@ -61,7 +61,8 @@ impl<'a> Calls<'a> {
             // A register may also hold a function that the caller named earlier.
             let loads =
                 self.function(caller).instructions.iter().filter(|it| it.kind == Kind::Plain);
-            callees.extend(loads.flat_map(|it| &it.mentions));
+            let named = loads.flat_map(|it| &it.mentions);
+            callees.extend(named.filter(|&&index| !self.program.functions[index].is_outlined()));
         } else if it.kind != Kind::Plain {
             callees.extend(&it.mentions);
         }

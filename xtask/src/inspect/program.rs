@@ -62,6 +62,11 @@ impl Function {
         &self.names[0]
     }
 
+    /// Whether the compiler has cut it out of several functions. It is only ever called directly.
+    pub fn is_outlined(&self) -> bool {
+        self.name().starts_with("OUTLINED_FUNCTION_")
+    }
+
     pub fn is(&self, pattern: &Regex) -> bool {
         self.names.iter().any(|name| pattern.is_match(name))
     }

@@ -58,7 +58,7 @@ impl Frames {
     /// The bytes that stay in use after a call. A piece that the compiler has cut out of several
     /// functions may hold their prologue.
     fn left_by(&self, function: &Function) -> Result<i64> {
-        let is_a_piece = function.name().starts_with("OUTLINED_FUNCTION_");
+        let is_a_piece = function.is_outlined();
         function.instructions.iter().filter(|_| is_a_piece).map(|it| self.growth(&it.text)).sum()
     }
 
