@@ -57,6 +57,7 @@ pub fn bad_counts_change_nothing() {
             assert_eq!(raw::generate(starts[0], starts[1], &list[2..], 512), expected);
             assert_eq!(raw::recover(&starts, &[0], 512), expected);
             assert_eq!(raw::check(&list, 512), expected);
+            assert_eq!(raw::mismatches(&list, 512, 512).map(drop), expected);
         }
         assert_eq!(members, stripe(count));
     }
@@ -75,13 +76,15 @@ pub fn bad_indices_change_nothing() {
     }
     assert_eq!(raid6::mismatches(&members, 0).map(drop), Err(XorError::ZeroSectorSize));
     let [p, q, old, new, _] = &mut members[..] else { unreachable!() };
-    for index in [255, usize::MAX] {
+    // In the last case, the second block's index would wrap round to 0.
+    for (first_index, index) in [(254, 255), (usize::MAX - 1, usize::MAX), (usize::MAX, usize::MAX)]
+    {
         let expected = Err(XorError::NoSuchBlock { index });
         assert_eq!(raid6::update(p, q, index, old, new), expected);
         let data = [old.as_ptr(), new.as_ptr()];
         // SAFETY: each buffer is 512 bytes of its own.
         let outcome =
-            unsafe { raw::accumulate(p.as_mut_ptr(), q.as_mut_ptr(), index - 1, &data, 512) };
+            unsafe { raw::accumulate(p.as_mut_ptr(), q.as_mut_ptr(), first_index, &data, 512) };
         assert_eq!(outcome, expected);
     }
     assert_eq!(members, stripe(5));

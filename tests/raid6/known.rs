@@ -88,6 +88,36 @@ pub fn a_second_bad_member_clears_the_suspect() {
     }
 }
 
+/// A scrub tries its last suspect first, and must drop it when the next sector blames another.
+pub fn each_sector_has_a_suspect_of_its_own() {
+    const SECTOR: usize = 64;
+    let culprits = [0, 0, 1, 255, 256, 255, 254, 40, 256, 130, 0];
+    let mut stripe = vec![vec![0; culprits.len() * SECTOR]; 257];
+    for (sector, &culprit) in culprits.iter().enumerate() {
+        stripe[culprit][sector * SECTOR + sector] = 0x5A;
+    }
+    let list: Vec<_> = stripe.iter().map(|member| member.as_ptr()).collect();
+    // SAFETY: each member is that long, and outlives the scrub.
+    let found = unsafe { raw::mismatches(&list, stripe[0].len(), SECTOR) }.unwrap();
+    let expected = (0..).step_by(SECTOR).zip(culprits.map(Some));
+    assert_eq!(
+        found.map(|it| (it.offset, it.suspect)).collect::<Vec<_>>(),
+        expected.collect::<Vec<_>>()
+    );
+}
+
+/// Rewriting the other parity too would pass on a clean stripe, but destroy the evidence in a bad one.
+pub fn one_lost_parity_leaves_the_other_alone() {
+    for (lost, other) in [(4, 5), (5, 4)] {
+        let mut expected = whole_stripe(1000, 4);
+        expected[other].fill(0xEE);
+        let mut stripe = expected.clone();
+        stripe[lost].fill(0);
+        raid6::recover(&mut stripe, &[lost]).unwrap();
+        assert!(stripe == expected, "member {lost}");
+    }
+}
+
 /// A loop that XORed its residues together, where it should OR them, would call these clean.
 pub fn equal_errors_do_not_cancel() {
     for (member, shift) in (0..5).flat_map(|member| (0..=9).map(move |shift| (member, shift))) {

@@ -2,6 +2,7 @@
 //! reported as ignored.
 
 mod arguments;
+mod choice;
 #[path = "../common/mod.rs"]
 mod common;
 mod guard;
@@ -39,6 +40,8 @@ const LOOPS: &[Test] = tests![
     known::the_array_that_md_wrote,
     known::one_data_block_is_its_own_parity,
     known::a_second_bad_member_clears_the_suspect,
+    known::each_sector_has_a_suspect_of_its_own,
+    known::one_lost_parity_leaves_the_other_alone,
     known::equal_errors_do_not_cancel,
     known::blocks_may_share_a_buffer,
     known::neither_parity_is_derived_from_the_other,
@@ -55,6 +58,7 @@ const ONCE: &[Test] = tests![
     arguments::bad_indices_change_nothing,
     arguments::an_iterator_is_walked_once,
     arguments::errors_read_as_sentences,
+    choice::init_lists_every_template_and_chooses_the_best,
     guard::xors_choice_is_untouched,
 ];
 
@@ -62,6 +66,8 @@ const ONCE: &[Test] = tests![
 const WITH_SIMD: &[Test] = tests![
     guard::a_job_goes_on_from_where_the_guard_declined,
     guard::sections_are_bounded_and_small_jobs_open_none,
+    guard::a_mismatch_that_heals_is_still_reported,
+    guard::a_short_last_section_does_not_stream_to_a_misaligned_p,
     guard::a_refusing_guard_means_int_and_a_reason,
 ];
 

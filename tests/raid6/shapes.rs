@@ -143,9 +143,10 @@ pub fn long_stripes() {
         stripe.verify(len, 5, |_| Place::Back(0));
         stripe.verify(len, 3, |index| Place::Front(16 + index));
     }
-    for skew in [0, 1] {
-        stripe.with((1 << 20) + 77, 2, |index| Place::Back(skew * index), |bench| bench.generate());
-    }
+    let len = (1 << 20) + 77;
+    stripe.with(len, 2, Place::Back, |bench| bench.generate());
+    // Only `generate` has such a loop, so a recovery as long must not be sent there.
+    stripe.with(len, 2, |_| Place::Back(0), |it| it.generate().and_then(|()| it.recover(&[0, 1])));
 }
 
 pub fn random_shapes() {
