@@ -42,10 +42,10 @@ macro_rules! stock_guard {
             ///
             /// - On x86, a kernel that has left SSE off must from now on run no x87 instruction,
             ///   and keep CR0.TS set. Clearing it would open every vector register.
-            /// - On AArch64, no task's SVE or SME state may be hidden in this CPU's registers during
-            ///   the call. A kernel that later gives SVE or SME to a task must write both bits of ZEN
-            ///   or SMEN, and must not put 0b10 back while such state is there. At EL2 with E2H clear, no job may run while CPTR_EL2 hides a guest's
-            ///   SVE or SME state.
+            /// - On AArch64, no task's SVE or SME state may be hidden in this CPU's registers
+            ///   during the call. A kernel that later gives SVE or SME to a task must write both
+            ///   bits of ZEN or SMEN, and must not put 0b10 back while such state is there. At EL2
+            ///   with E2H clear, no job may run while CPTR_EL2 hides a guest's SVE or SME state.
             pub unsafe fn enable_this_cpu() {
                 if !cfg!(miri) {
                     // SAFETY: the caller is privileged, and has made the promises above.
