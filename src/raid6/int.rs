@@ -191,3 +191,27 @@ unsafe fn step<U: Unit, const N: usize, const ALIGNED: bool>(
     });
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use core::{array, ptr};
+
+    use super::super::job::Stripe;
+    use super::*;
+
+    /// x86 never asks, and emulators forgive a wrong answer.
+    #[test]
+    fn one_member_off_the_others_distance_from_a_word_is_noticed() {
+        const MEMBERS: usize = 5;
+        for distance in [0, 3] {
+            for odd_one in (0..MEMBERS).map(Some).chain([None]) {
+                let members: [*const u8; MEMBERS] = array::from_fn(|member| {
+                    let shift = usize::from(Some(member) == odd_one);
+                    ptr::without_provenance(0x140 * (member + 1) + distance + shift)
+                });
+                let job = Job::check(Stripe::of(&members, MEMBERS).unwrap());
+                assert_eq!(align_together(&job), odd_one.is_none(), "{members:?}");
+            }
+        }
+    }
+}
