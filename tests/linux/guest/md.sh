@@ -54,12 +54,15 @@ expect() {
 	[ "$value" = "$2" ]
 }
 
+# The kernel writes sync_action's text anew for each read(2), and the shell's `read` takes a byte at a
+# time. It would meet the end of the file if "check" became "idle" meanwhile. `head` takes a whole line.
 wait_until_whole_and_idle() {
-	while read missing <$md/degraded && read action <$md/sync_action; do
+	while true; do
+		missing=$(head -n 1 $md/degraded)
+		action=$(head -n 1 $md/sync_action)
 		[ "$missing $action" = "0 idle" ] && return
 		usleep 50000
 	done
-	false
 }
 
 # Empties md's cache of stripes. While it holds a whole stripe, md neither rebuilds a block for a read
