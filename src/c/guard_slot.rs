@@ -34,12 +34,18 @@ impl GuardSlot {
 
     /// # Safety
     ///
-    /// Calls that run at the same time must all pass the same values. Each CPU may then run init:
-    /// once one has finished, the others overwrite every word with itself.
+    /// Calls that run at the same time must all pass the same values. Each CPU may then run init: one
+    /// that is late finds the guard in place, or overwrites every word with itself.
     pub(crate) unsafe fn store(&self, registers: u32, callbacks: Callbacks) {
         // SAFETY: `Callbacks` is nothing but function pointers, some of which may be null.
         let words = unsafe { mem::transmute::<Callbacks, Words>(callbacks) };
-        let copying = self.version.load(Relaxed) | 1;
+        let version = self.version.load(Acquire);
+        // One guard gets one version. If CPUs counted on from each other's, a slow one could set the
+        // count back, and a job could then take the next guard's words for this one's.
+        if version & 1 == 0 && self.registers.load(Relaxed) == registers && self.words() == words {
+            return;
+        }
+        let copying = version | 1;
         self.version.store(copying, Relaxed);
         // A job that sees any new word will also see that the version has changed.
         fence(Release);
@@ -59,11 +65,16 @@ impl GuardSlot {
     pub(crate) fn lender_of(&self, bit: u32) -> Option<Callbacks> {
         let version = self.version.load(Acquire);
         let lends = self.lends(bit);
-        let words: Words = self.callbacks.each_ref().map(|word| word.load(Relaxed));
+        let words = self.words();
         fence(Acquire);
         let is_whole = version & 1 == 0 && version == self.version.load(Relaxed);
         // SAFETY: the version was even throughout. It was not zero, as an empty slot lends nothing.
         (is_whole && lends).then(|| unsafe { mem::transmute::<Words, Callbacks>(words) })
+    }
+
+    #[inline(always)]
+    fn words(&self) -> Words {
+        self.callbacks.each_ref().map(|word| word.load(Relaxed))
     }
 }
 
@@ -84,6 +95,19 @@ mod tests {
             assert_eq!(token, BIT as usize, "one guard's `end` followed another's `begin`");
         }
         Callbacks::new(begin::<BIT>, end::<BIT>)
+    }
+
+    #[test]
+    fn only_a_different_guard_gets_a_new_version() {
+        let slot = GuardSlot::empty();
+        let (one, two) = (callbacks::<1>(), callbacks::<2>());
+        let versions =
+            [(1, one), (1, one), (2, one), (2, two), (2, two)].map(|(bit, callbacks)| {
+                // SAFETY: this is the only writer.
+                unsafe { slot.store(bit, callbacks) };
+                slot.version.load(Relaxed)
+            });
+        assert_eq!(versions, [2, 2, 4, 6, 6]);
     }
 
     #[test]
