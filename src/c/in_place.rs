@@ -13,7 +13,7 @@ use crate::status::{RAID_XOR_ERR_COUNT, code_of};
 ///
 /// # Safety
 ///
-/// Each pointer must be null or lead to `len` bytes.
+/// Each pointer must be null or lead to `len` bytes. `dest` must not lie over the list `srcs`.
 #[inline(never)]
 pub(crate) unsafe fn parity(dest: *mut u8, srcs: &[*const u8], len: usize) -> Result<(), c_int> {
     require_same_or_apart(dest, srcs, len)?;
@@ -33,7 +33,8 @@ pub(crate) unsafe fn parity(dest: *mut u8, srcs: &[*const u8], len: usize) -> Re
 ///
 /// # Safety
 ///
-/// Each pointer must be null or lead to `len` bytes. `results` must be the last two `members`.
+/// Each pointer must be null or lead to `len` bytes. `results` must be the last two `members`, and
+/// must not lie over that list.
 #[inline(never)]
 pub(crate) unsafe fn generate(
     results: [*mut u8; 2],
@@ -64,6 +65,5 @@ pub(crate) unsafe fn generate(
 /// Checks that each of `buffers` is exactly `result`, or else shares no byte with it.
 fn require_same_or_apart(result: *mut u8, buffers: &[*const u8], len: usize) -> Result<(), c_int> {
     let written = Written::new(result.cast(), len)?;
-    written.require_apart_from(buffers)?;
     buffers.split(|&buffer| buffer == result).try_for_each(|run| written.require_apart(run, len))
 }

@@ -5,7 +5,7 @@
 use core::ffi::{c_int, c_void};
 use core::ptr;
 
-use crate::arguments::list;
+use crate::arguments::{Written, list};
 use crate::in_place;
 use crate::report::{self, Report};
 use crate::status::{RAID_XOR_ERR_COUNT, RAID_XOR_ERR_OVERLAP, RAID_XOR_OK, status};
@@ -16,12 +16,14 @@ use crate::{raid_xor_raid6_check, raid_xor_raid6_generate, raid_xor_raid6_init};
 struct Rules {
     least_vects: usize,
     len_multiple: usize,
+    /// How many of the buffers, at the end, it writes.
+    results: usize,
 }
 
-const XOR_GEN: Rules = Rules { least_vects: 3, len_multiple: 1 };
-const XOR_CHECK: Rules = Rules { least_vects: 2, len_multiple: 1 };
-const PQ_GEN: Rules = Rules { least_vects: 4, len_multiple: 32 };
-const PQ_CHECK: Rules = Rules { least_vects: 4, len_multiple: 16 };
+const XOR_GEN: Rules = Rules { least_vects: 3, len_multiple: 1, results: 1 };
+const XOR_CHECK: Rules = Rules { least_vects: 2, len_multiple: 1, results: 0 };
+const PQ_GEN: Rules = Rules { least_vects: 4, len_multiple: 32, results: 2 };
+const PQ_CHECK: Rules = Rules { least_vects: 4, len_multiple: 16, results: 0 };
 
 impl Rules {
     /// Runs `job` on the buffers and their length, if the arguments keep the rules.
@@ -39,12 +41,24 @@ impl Rules {
         let len = usize::try_from(len).ok().filter(|len| len % self.len_multiple == 0);
         let passed = match (count, len) {
             (Some(_), Some(0)) => true,
-            // SAFETY: `array` is null, or leads to `count` pointers.
-            (Some(count), Some(len)) => unsafe { list(array.cast(), count) }
-                .is_ok_and(|buffers| job(buffers, len) == RAID_XOR_OK),
+            // SAFETY: `array` is null, or leads to `count` pointers. The job runs only if it will
+            // write none of them.
+            (Some(count), Some(len)) => unsafe { list(array.cast(), count) }.is_ok_and(|buffers| {
+                self.require_results_apart_from(buffers, len).is_ok()
+                    && job(buffers, len) == RAID_XOR_OK
+            }),
             _ => false,
         };
         c_int::from(!passed)
+    }
+
+    /// Checks that no result lies over the array itself. Our own functions are shown only the part of
+    /// it that lists the sources.
+    #[inline(always)]
+    fn require_results_apart_from(&self, array: &[*const u8], len: usize) -> Result<(), c_int> {
+        array.iter().rev().take(self.results).try_for_each(|result| {
+            Written::new(result.cast_mut().cast(), len)?.require_apart_from(array)
+        })
     }
 }
 

@@ -10,6 +10,7 @@ use raid_xor_c::*;
 fn isa_l() {
     the_first_call_runs_init_and_bad_arguments_fail();
     xor_gen_counts_its_result_as_its_old_contents_wherever_it_is_a_source();
+    a_result_that_lies_over_any_part_of_the_array_fails();
 }
 
 fn the_first_call_runs_init_and_bad_arguments_fail() {
@@ -58,5 +59,24 @@ fn xor_gen_counts_its_result_as_its_old_contents_wherever_it_is_a_source() {
         assert_eq!(unsafe { raid_xor_isal_xor_gen(7, 333, array.as_mut_ptr()) }, 0);
         let expected = (!places & 0x3F) as u8 | (places.count_ones() as u8 & 1) << 6;
         assert_eq!(buffers[6], [expected; 333], "the result at {places:b}");
+    }
+}
+
+fn a_result_that_lies_over_any_part_of_the_array_fails() {
+    let functions = [raid_xor_isal_xor_gen, raid_xor_isal_pq_gen, raid_xor_isal_pq_gen];
+    for (function, result) in functions.into_iter().zip([3, 3, 2]) {
+        for slot in 0..4 {
+            let mut buffers = [[0xFF_u8; 32]; 4];
+            // Four pointers, and room for a result that starts at the last of them.
+            let mut room = [null_mut::<c_void>(); 12];
+            room[..4].copy_from_slice(&buffers.each_mut().map(|it| it.as_mut_ptr().cast()));
+            let array = room.as_mut_ptr();
+            // SAFETY: the array has four pointers, and each leads to 32 bytes.
+            unsafe {
+                array.add(result).write(array.add(slot).cast());
+                assert_eq!(function(4, 32, array), 1, "result {result} over slot {slot}");
+            }
+            assert!(buffers == [[0xFF; 32]; 4] && room[4..] == [null_mut(); 8]);
+        }
     }
 }
