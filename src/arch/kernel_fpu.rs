@@ -145,7 +145,8 @@ stock_guard! {
     ///
     /// It masks interrupts, saves on the stack only the registers that the template changes, and
     /// puts everything back afterwards. It nests, so interrupt and NMI handlers may run jobs too. It
-    /// works with lazy FPU switching, and declines on a CPU whose vector state is not set up.
+    /// works with lazy FPU switching: it turns a unit that is off on for the section. Where that is
+    /// not known to be safe it declines, and the job runs in integer code.
     ///
     /// It needs ring 0, EL1, EL2, S-mode, PLV0, a privileged mode of 32-bit Arm, or privilege on a
     /// PowerPC that is not Book E; RISC-V's M-mode has `MachineFpu`. In a user program it supports

@@ -178,7 +178,8 @@ RAID_XOR_CALL int raid_xor_raid6_update(void *p, void *q, raid_xor_size index, c
 
 /* Rebuilds up to two members from the others. `count` includes P and Q, and `lost` holds
  * `lost_count` indices into `members`, in any order. The old contents of a lost member are ignored.
- * With only one data block lost so are Q's, which then need not be read from disk.
+ * If one data block is lost and nothing else, Q's contents are ignored too, and need not be read from
+ * disk. If P is lost as well, the block is rebuilt from Q.
  * It can also return RAID_XOR_ERR_INDEX or RAID_XOR_ERR_TOO_MANY_LOST. */
 RAID_XOR_CALL int raid_xor_raid6_recover(raid_xor_writable_buffers members, raid_xor_size count,
 					 const raid_xor_size *lost, raid_xor_size lost_count,
@@ -200,7 +201,16 @@ RAID_XOR_CALL int raid_xor_raid6_mismatches(raid_xor_buffers members, raid_xor_s
 
 /* ---- Set-up ----
  *
- * None of these is for an interrupt handler. */
+ * None of these is for an interrupt handler. Once init has run, a kernel must ensure these, which the
+ * library cannot see for itself:
+ *
+ * - A job's buffers are mapped and present. Under the stock guard it reads them with interrupts
+ *   masked and the vector unit on, so a page fault must not switch to another task.
+ * - Every CPU that runs a job has the same instructions as the one that ran init.
+ * - A handler that cannot be masked, such as an NMI's, saves any vector register that it uses.
+ *   Running a job under the stock guard does that by itself.
+ *
+ * docs/safety.md has further rules for some architectures. */
 
 /* Gives this CPU's vector unit to the stock guard alone. Call it on each CPU as it starts, and before
  * init. Afterwards a user program can reach no register that it could not before: a unit that was
@@ -209,8 +219,11 @@ RAID_XOR_CALL int raid_xor_raid6_mismatches(raid_xor_buffers members, raid_xor_s
  * - No hypervisor or firmware may trap the unit.
  * - On x86, if SSE was off, it sets CR0.TS and enables SSE, AVX and AVX-512 behind that. So x87
  *   instructions trap too, each section writes CR0 twice, and your kernel must leave TS set.
- * - On AArch64, a kernel that later gives SVE or SME to a task must write both bits of CPACR_EL1's
- *   ZEN or SMEN. At EL2 with E2H clear, no job may run while CPTR_EL2 hides a guest's SVE or SME.
+ * - On AArch64, it may set CPACR_EL1's ZEN and SMEN to 0b10, which tells the guard that no task has
+ *   SVE or SME state. So no such state may be hidden in this CPU during the call. A kernel that later
+ *   gives SVE or SME to a task must write both bits of the field, and must not put 0b10 back while
+ *   the task's state is there. At EL2 with E2H clear, no job may run while CPTR_EL2 hides a guest's
+ *   SVE or SME state.
  * - A guard of your own must turn the unit on in `begin`, and off again in `end`.
  *
  * It does nothing in a hosted library. */

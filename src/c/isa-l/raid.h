@@ -3,7 +3,8 @@
  *
  * `array` holds `vects` pointers to buffers of `len` bytes, at any alignment. Each function returns
  * 0 for a pass and 1 for a fail. A null pointer fails, as does a result that partly overlaps another
- * buffer; then nothing is written. A result may be exactly one of the sources.
+ * buffer; then nothing is written. A result may be exactly one of the sources. If `len` is 0 and
+ * there are enough `vects`, a call passes without looking at `array`.
  *
  * The functions are static, so a program can also link ISA-L itself, for its CRCs and the rest. */
 
