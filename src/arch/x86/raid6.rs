@@ -54,9 +54,9 @@ static MATRICES: [u64; 256] = {
     matrices
 };
 
-/// Runs raid6.s, with these registers for `at`, `entry` and `ptr`.
+/// Runs raid6.s, with these registers for `at`, `entry` and `ptr`, and these operands for the addresses.
 macro_rules! sweep {
-    ($job:ident, $span:ident, $at:tt, $entry:tt, $ptr:tt) => {{
+    ($job:ident, $span:ident, [$at:tt, $entry:tt, $ptr:tt], $($addresses:tt)*) => {{
         let tables: *const u8 = if GFNI { MATRICES.as_ptr().cast() } else { (&raw const SHUFFLES).cast() };
         asm_for_recipe!(
             RECIPE,
@@ -67,18 +67,13 @@ macro_rules! sweep {
             step = const Self::STEP,
             gfni = const GFNI as u8,
             word = const size_of::<usize>(),
-            list_start = const offset_of!(Job<'_>, list_start),
-            list_end = const offset_of!(Job<'_>, list_end),
             lost = const offset_of!(Job<'_>, lost),
-            stored_p = const offset_of!(Job<'_>, stored_p),
-            stored_q = const offset_of!(Job<'_>, stored_q),
-            out_p = const offset_of!(Job<'_>, out_p),
-            out_q = const offset_of!(Job<'_>, out_q),
             p_factor = const offset_of!(Job<'_>, p_factor),
             q_factor = const offset_of!(Job<'_>, q_factor),
             REDUCTIONS = const offset_of!(Shuffles, reductions),
             BIASES = const offset_of!(Shuffles, biases),
             LOW_NIBBLES = const offset_of!(Shuffles, low_nibbles),
+            $($addresses)*
             job = in(reg) $job,
             tables = in(reg) tables,
             end = in(reg) $span.end,
@@ -121,9 +116,25 @@ unsafe impl<const BYTES: usize, const GFNI: bool> Raid6Loop for Sweep<BYTES, GFN
         // its three registers, the flags and vector registers, all of them declared.
         unsafe {
             #[cfg(target_arch = "x86_64")]
-            sweep!(job, span, "rcx", "rdx", "rax");
+            sweep!(
+                job, span, ["rcx", "rdx", "rax"],
+                list_start = in(reg) job.list_start,
+                list_end = in(reg) job.list_end,
+                stored_p = in(reg) job.stored_p,
+                stored_q = in(reg) job.stored_q,
+                out_p = in(reg) job.out_p,
+                out_q = in(reg) job.out_q,
+            );
             #[cfg(target_arch = "x86")]
-            sweep!(job, span, "ecx", "edx", "eax");
+            sweep!(
+                job, span, ["ecx", "edx", "eax"],
+                list_start = const offset_of!(Job<'_>, list_start),
+                list_end = const offset_of!(Job<'_>, list_end),
+                stored_p = const offset_of!(Job<'_>, stored_p),
+                stored_q = const offset_of!(Job<'_>, stored_q),
+                out_p = const offset_of!(Job<'_>, out_p),
+                out_q = const offset_of!(Job<'_>, out_q),
+            );
         }
         if span.len() == 0 { Ok(()) } else { Err(BadFrom(span.start)) }
     }

@@ -13,6 +13,10 @@
 # `job` points to the Job, and `tables` to the constants for that way of multiplying. `at` runs up to
 # `end`. It stops short only where a test fails.
 #
+# Each step needs six of the Job's addresses: the two ends of its list, and its four buffers. On x86-64
+# those parameters are registers that hold them. 32-bit x86 has too few, so there they are offsets in
+# the Job.
+#
 # Register 0 holds a constant, and register 1 is scratch. Each vector's p and q follow, from 2 on.
 # Macros are shared by a whole object file, so each name has the crate's prefix.
 
@@ -270,21 +274,32 @@
 
 # The same, if the recipe has the step, on the buffer that the Job's `field` names.
 .macro raid_xor_on_field has_step, field, action, count, at, ptr
-  .if \has_step
+  .if \has_step && {word} == 8
+    raid_xor_each \action, \count, \at, \field
+  .elseif \has_step
     mov \ptr, [{job} + \field]
     raid_xor_each \action, \count, \at, \ptr
   .endif
 .endm
 
+# Runs `op` on `entry` and one end of the list.
+.macro raid_xor_with_list op, entry, field
+  .if {word} == 8
+    \op \entry, \field
+  .else
+    \op \entry, [{job} + \field]
+  .endif
+.endm
+
 .macro raid_xor_walk count, at, entry, ptr
-    mov \entry, [{job} + {list_end}]
+    raid_xor_with_list mov, \entry, {list_end}
   .if {SKIPS_LOST}
     raid_xor_each raid_xor_start_empty, \count, \at, \ptr
   .else
     sub \entry, {word}
     mov \ptr, [\entry]
     raid_xor_each raid_xor_start_with_buffer, \count, \at, \ptr
-    cmp \entry, [{job} + {list_start}]
+    raid_xor_with_list cmp, \entry, {list_start}
     je 6f
   .endif
 4:  # The next buffer down.
@@ -304,7 +319,7 @@
   .else
     raid_xor_each raid_xor_add_to_p, \count, \at, \ptr
   .endif
-5:  cmp \entry, [{job} + {list_start}]
+5:  raid_xor_with_list cmp, \entry, {list_start}
     jne 4b
 6:  # The walk is done.
   .if {SUMS_Q} && !{gfni}
@@ -407,6 +422,6 @@
   .purgem raid_xor_load_matrix
   .purgem raid_xor_multiply
 .endif
-.irp name, op, op_memory, load, store, add, look_up, high_nibbles, prepare_to_double, prepare_factor, start_empty, start_with_buffer, double, remove_bias, add_to_p, add_to_q, add_to_both, load_q, scale, mix, add_q_to_p, store_p, store_q, gather, each, on_field, walk, test, follow_recipe, loop, sweep
+.irp name, op, op_memory, load, store, add, look_up, high_nibbles, prepare_to_double, prepare_factor, start_empty, start_with_buffer, double, remove_bias, add_to_p, add_to_q, add_to_both, load_q, scale, mix, add_q_to_p, store_p, store_q, gather, each, on_field, with_list, walk, test, follow_recipe, loop, sweep
   .purgem raid_xor_\name
 .endr
