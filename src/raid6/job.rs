@@ -19,7 +19,8 @@ pub(super) const MOST_MEMBERS: usize = ORDER + 2;
 ///
 /// A job is *valid* over a span if the buffers that its recipe reads can be read there, and those that
 /// it writes can be written and overlap no other. `out_p` may be `stored_p`, and `out_q` `stored_q`.
-// Invariant: `list_start..list_end` is a list of one address or more, borrowed for `'a`.
+// Invariant: `list_start..list_end` is a list of one address or more, borrowed for `'a`. An update's
+// has exactly two.
 pub(crate) struct Job<'a> {
     pub(crate) kind: Kind,
     pub(crate) list_start: *const *const u8,

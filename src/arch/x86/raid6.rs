@@ -11,7 +11,7 @@ use crate::fpu::RegisterSet;
 use crate::pass::{LINE, Span};
 use crate::raid6::field::{NibbleTables, REDUCTION, multiply, nibble_tables};
 use crate::raid6::job::Job;
-use crate::raid6::recipe::{Recipe, asm_for_recipe};
+use crate::raid6::recipe::{Kind, Recipe, asm_for_recipe};
 use crate::raid6::template::Raid6Loop;
 use crate::search::BadFrom;
 
@@ -22,6 +22,22 @@ pub(super) type Avx2 = Sweep<32, false>;
 pub(super) type Avx2Gfni = Sweep<32, true>;
 #[cfg(target_arch = "x86_64")]
 pub(super) type Avx512Gfni = Sweep<64, true>;
+
+impl<const BYTES: usize, const GFNI: bool> Sweep<BYTES, GFNI> {
+    /// Whether to keep the multiplication's three constants in registers. An update does little else,
+    /// so loading them for each vector would take as many loads as its buffers do. SSSE3 has no room for
+    /// them, because its shuffle overwrites the table, and GFNI needs only one.
+    const fn preloads(recipe: Recipe) -> bool {
+        recipe == Kind::Update as Recipe && BYTES == 32 && !GFNI
+    }
+
+    /// How many vectors are summed side by side. Each takes two registers, and the loop needs two more,
+    /// or four if it preloads. A guard saves only ten ZMM registers, or six narrower ones.
+    const fn abreast(recipe: Recipe) -> usize {
+        let registers = if BYTES == 64 { 10 } else { 6 };
+        (registers - if Self::preloads(recipe) { 4 } else { 2 }) / 2
+    }
+}
 
 /// The constants for multiplying with shuffles.
 #[repr(C, align(32))]
@@ -62,10 +78,11 @@ macro_rules! sweep {
             RECIPE,
             include_str!("raid6.s"),
             vector = const BYTES,
-            // Two sums for each vector, and two more registers, are all that a guard saves.
-            abreast = const if BYTES == 64 { 4 } else { 2 },
+            abreast = const Self::abreast(RECIPE),
             step = const Self::STEP,
             gfni = const GFNI as u8,
+            updates = const (RECIPE == Kind::Update as Recipe) as u8,
+            preloads = const Self::preloads(RECIPE) as u8,
             word = const size_of::<usize>(),
             lost = const offset_of!(Job<'_>, lost),
             p_factor = const offset_of!(Job<'_>, p_factor),

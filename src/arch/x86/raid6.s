@@ -9,6 +9,8 @@
 #   abreast    vectors summed side by side
 #   step       the length is a multiple of this
 #   gfni       whether to multiply with GFNI, or else with shuffles
+#   updates    whether the job is an update, whose list is always two buffers
+#   preloads   whether the constants for `p_factor` stay in registers 0, 4 and 5 throughout
 #
 # `job` points to the Job, and `tables` to the constants for that way of multiplying. `at` runs up to
 # `end`. It stops short only where a test fails.
@@ -147,6 +149,13 @@
   .endif
 .endm
 
+.macro raid_xor_preload ptr
+    raid_xor_prepare_factor {p_factor}, \ptr
+    raid_xor_load 0, {tables}+{LOW_NIBBLES}
+    vbroadcasti128 ymm4, xmmword ptr [{tables} + \ptr]
+    vbroadcasti128 ymm5, xmmword ptr [{tables} + \ptr + 16]
+.endm
+
 # ---- What is done to each vector. `where` is its address in the current buffer. ----
 
 .macro raid_xor_start_empty p, q, where, ptr
@@ -222,6 +231,14 @@
   .if {gfni}
     raid_xor_multiply 1, \p
     raid_xor_op pxor, \q, \q, 1
+  .elseif {preloads}
+    vpand ymm1, ymm\p, ymm0
+    vpshufb ymm1, ymm4, ymm1
+    vpxor ymm\q, ymm\q, ymm1
+    vpsrlw ymm1, ymm\p, 4
+    vpand ymm1, ymm1, ymm0
+    vpshufb ymm1, ymm5, ymm1
+    vpxor ymm\q, ymm\q, ymm1
   .else
     raid_xor_op_memory pand, 1, \p, {tables}+{LOW_NIBBLES}
     raid_xor_look_up 0, 0, 1, \ptr
@@ -327,6 +344,14 @@
   .endif
 .endm
 
+# The walk of an update, which needs no loop. `entry` stays at the start of the list.
+.macro raid_xor_walk_two count, at, entry, ptr
+    mov \ptr, [\entry]
+    raid_xor_each raid_xor_start_with_buffer, \count, \at, \ptr
+    mov \ptr, [\entry + {word}]
+    raid_xor_each raid_xor_add_to_p, \count, \at, \ptr
+.endm
+
 # Leaves the loop unless register 3 is zero. AVX-512 tests only into mask registers, which no guard
 # saves. So there the vector is folded in half three times, down to one word.
 .macro raid_xor_test ptr
@@ -361,7 +386,9 @@
     raid_xor_each raid_xor_scale, \count, \at, \ptr
   .endif
   .if {P_INTO_Q}
-    raid_xor_prepare_factor {p_factor}, \ptr
+    .if !{preloads}
+      raid_xor_prepare_factor {p_factor}, \ptr
+    .endif
     raid_xor_each raid_xor_mix, \count, \at, \ptr
   .endif
   .if {Q_INTO_P}
@@ -385,7 +412,11 @@
     # The speed depends on where the loop lies in its cache lines, so that is not left to the linker.
     .p2align 6
 2:  # There are `count` more vectors.
+  .if {updates}
+    raid_xor_walk_two \count, \at, \entry, \ptr
+  .else
     raid_xor_walk \count, \at, \entry, \ptr
+  .endif
     raid_xor_follow_recipe \count, \at, \ptr
   .if {SUMS_Q} && ({SCALES_Q} || {P_INTO_Q})
     raid_xor_prepare_to_double
@@ -398,6 +429,12 @@
 
 # `entry` and `ptr` are scratch: a place in the list, and the start of a buffer.
 .macro raid_xor_sweep at, entry, ptr
+  .if {updates}
+    raid_xor_with_list mov, \entry, {list_start}
+  .endif
+  .if {preloads}
+    raid_xor_preload \ptr
+  .endif
     raid_xor_loop {abreast}, \at, \entry, \ptr
   .if {abreast}*{vector} > {step}
     raid_xor_loop 1, \at, \entry, \ptr
@@ -422,6 +459,6 @@
   .purgem raid_xor_load_matrix
   .purgem raid_xor_multiply
 .endif
-.irp name, op, op_memory, load, store, add, look_up, high_nibbles, prepare_to_double, prepare_factor, start_empty, start_with_buffer, double, remove_bias, add_to_p, add_to_q, add_to_both, load_q, scale, mix, add_q_to_p, store_p, store_q, gather, each, on_field, with_list, walk, test, follow_recipe, loop, sweep
+.irp name, op, op_memory, load, store, add, look_up, high_nibbles, prepare_to_double, prepare_factor, preload, start_empty, start_with_buffer, double, remove_bias, add_to_p, add_to_q, add_to_both, load_q, scale, mix, add_q_to_p, store_p, store_q, gather, each, on_field, with_list, walk, walk_two, test, follow_recipe, loop, sweep
   .purgem raid_xor_\name
 .endr
