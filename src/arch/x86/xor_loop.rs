@@ -2,7 +2,7 @@
 
 use core::arch::asm;
 
-use crate::pass::{LINE, Op, STREAM};
+use crate::pass::{LINE, Op, STREAM, UPDATE};
 
 /// How a pass is unrolled.
 #[derive(Clone, Copy)]
@@ -28,13 +28,19 @@ impl Unroll {
     }
 
     /// The row for a pass. `rows` are in rising order, from one input.
-    pub(super) const fn pick(rows: &[Self], op: Op, inputs: usize) -> Self {
+    pub(super) const fn pick(rows: &[Self], op: Op, inputs: usize, vector_bytes: usize) -> Self {
         let mut index = rows.len() - 1;
         while rows[index].from_inputs > inputs {
             index -= 1;
         }
-        // Streaming waits on memory, and so gains nothing from more code.
-        if op == STREAM { Self::from_inputs(1, 1, LINE) } else { rows[index] }
+        match op {
+            // Streaming waits on memory, and so gains nothing from more code.
+            STREAM => Self::from_inputs(1, 1, LINE),
+            // An update writes two buffers. Switching between them at every part of a line takes
+            // nearly twice as long on Zen 3, if they are misaligned.
+            UPDATE if vector_bytes < LINE => Self { abreast: 4, ..rows[index] },
+            _ => rows[index],
+        }
     }
 }
 
@@ -92,9 +98,9 @@ macro_rules! define_pass {
                     UPDATE = const UPDATE,
                     STREAM = const STREAM,
                     vector = const $bytes,
-                    abreast = const Unroll::pick(&$unroll, OP, N).abreast,
-                    stride = const Unroll::pick(&$unroll, OP, N).stride,
-                    in_pairs = const Unroll::pick(&$unroll, OP, N).in_pairs as u8,
+                    abreast = const Unroll::pick(&$unroll, OP, N, $bytes).abreast,
+                    stride = const Unroll::pick(&$unroll, OP, N, $bytes).stride,
+                    in_pairs = const Unroll::pick(&$unroll, OP, N, $bytes).in_pairs as u8,
                     prefetch = const $prefetch,
                     can_stream = const (Self::MAX_STREAMED > 1) as u8,
                     inout($index) span.len().wrapping_neg() => _,
