@@ -1,14 +1,24 @@
 # From OpenSBI to Rust in S-mode on both harts, or from reset in M-mode. tp keeps the hart's number.
+#
+# Both harts enter at _start, and the first to come is the boot hart. A second entry point would not be
+# reliable: OpenSBI 1.1 lets a hart go before it has stored the address that was asked for, and a hart
+# that is quick enough then starts at the kernel's own entry.
+
+.data
+has_booted: .byte 0
 
 .section .text.boot, "ax"
-.globl _start, second_start
+.globl _start
 _start:
-    la sp, boot_stack_top
-    la s0, {main}
-    j 2f
-second_start:
     la sp, second_stack_top
     la s0, {second_main}
+    la t0, has_booted
+    lbu t1, (t0)
+    bnez t1, 2f
+    li t1, 1
+    sb t1, (t0)
+    la sp, boot_stack_top
+    la s0, {main}
 2:
     mv tp, a0
     la t0, trap_entry

@@ -213,10 +213,10 @@ extern "C" fn trap() {
 
 fn start_second_cpu() {
     unsafe extern "C" {
-        static second_start: u8;
+        static _start: u8;
     }
     let this_hart: usize;
     // SAFETY: this only reads a register.
     unsafe { asm!("mv {}, tp", out(reg) this_hart) };
-    sbi(b"\0HSM", 1 - this_hart, &raw const second_start as usize);
+    sbi(b"\0HSM", 1 - this_hart, &raw const _start as usize);
 }
