@@ -129,8 +129,9 @@ unsafe impl<const BYTES: usize, const GFNI: bool> Raid6Loop for Sweep<BYTES, GFN
 
     #[inline(never)]
     unsafe fn sweep<const RECIPE: Recipe>(job: &Job<'_>, mut span: Span) -> Result<(), BadFrom> {
-        // SAFETY: the instructions are usable, and the job is valid over `span`. The block changes only
-        // its three registers, the flags and vector registers, all of them declared.
+        // SAFETY: the instructions are usable, and the job is valid over `span`. An update reads two
+        // entries of the list without counting, and by `Job`'s invariant it has two. The block changes
+        // only its three registers, the flags and vector registers, all of them declared.
         unsafe {
             #[cfg(target_arch = "x86_64")]
             sweep!(
